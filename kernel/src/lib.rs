@@ -15,7 +15,7 @@ mod print;
 mod tree;
 mod typing;
 
-pub use constant::{Constant, InitialValue};
+pub use constant::{Address, Constant, InitialValue};
 pub use parse::{ParseError, Problem, parse};
 pub use tree::*;
 pub use typing::{MAX_NESTING, MAX_OBJECT_BYTES, TypeError, Typer};

@@ -75,7 +75,7 @@ impl Element {
     }
 
     /// The bits of positive infinity, for the types that have one.
-    pub(super) fn infinity(self) -> Option<u64> {
+    pub(crate) fn infinity(self) -> Option<u64> {
         match self {
             Self::F16 => Some(0x7c00),
             Self::Bf16 => Some(0x7f80),

@@ -38,7 +38,7 @@ impl Parser<'_> {
         if !self.eat("{") {
             return self.assignment();
         }
-        if !ty.is_aggregate() {
+        if !ty.has_parts() {
             return Err(self.outside(pos, "putting braces around a scalar"));
         }
         let mut count = 0;
@@ -137,7 +137,8 @@ impl Parser<'_> {
                 // Here alone, an array that passes through these is still an array.
                 let may_be_array =
                     matches!(operand.kind, ExprKind::Comma(..) | ExprKind::Conditional(..));
-                if may_be_array && operand.ty.as_pointer().is_some() {
+                if operand.ty.is_bit_field() || (may_be_array && operand.ty.as_pointer().is_some())
+                {
                     return Err(self.outside(pos, "this operand of `sizeof`"));
                 }
                 operand.ty
@@ -197,24 +198,30 @@ impl Parser<'_> {
     }
 
     /// primary = number | "true" | "false" | "nullptr" | "(" expr ")"
-    ///         | "static_cast" "<" type-name ">" "(" expr ")" | named
+    ///         | ("static_cast" | "reinterpret_cast") "<" type-name ">" "(" expr ")"
+    ///         | convert-lanes | named
     fn primary(&mut self) -> Parsed<Expr> {
         let token = self.peek();
         let kind = match (token.kind, token.text) {
-            (Kind::Number, text) => match lexer::integer(text) {
-                Some((int, value)) => ExprKind::Literal(int, value),
-                None => return Err(self.outside(token.pos, format!("the number `{text}`"))),
+            (Kind::Number, text) => match (lexer::integer(text), lexer::float(text)) {
+                (Some((int, value)), _) => ExprKind::Literal(int, value),
+                (_, Some((float, bits))) => ExprKind::FloatLiteral(float, bits),
+                _ => return Err(self.outside(token.pos, format!("the number `{text}`"))),
             },
             (_, "true" | "false") => ExprKind::Literal(Int::Bool, (token.text == "true").into()),
             (_, "warpSize") => ExprKind::Literal(Int::Int, 32),
             (_, "nullptr") => ExprKind::Null,
             (_, "(") => return self.parenthesized(),
-            (_, "static_cast") => {
+            (_, "__builtin_convertvector") => return self.convert_lanes(),
+            (_, "static_cast" | "reinterpret_cast") => {
                 self.advance();
                 self.expect("<")?;
                 let ty = self.nested(Self::type_name)?;
                 self.expect(">")?;
                 let operand = self.parenthesized()?;
+                if ty.as_pointer().is_some() != (token.text == "reinterpret_cast") {
+                    return Err(self.outside(token.pos, format!("this `{}`", token.text)));
+                }
                 return self.make(token.pos, ExprKind::Cast(ty, operand.into()));
             }
             (Kind::Word, word) if !names::is_foreign(word) => return self.named(),
@@ -222,6 +229,17 @@ impl Parser<'_> {
         };
         self.advance();
         self.make(token.pos, kind)
+    }
+
+    /// convert-lanes = "__builtin_convertvector" "(" assignment "," type-name ")"
+    fn convert_lanes(&mut self) -> Parsed<Expr> {
+        let pos = self.advance().pos;
+        self.expect("(")?;
+        let operand = self.nested(Self::assignment)?;
+        self.expect(",")?;
+        let ty = self.nested(Self::type_name)?;
+        self.expect(")")?;
+        self.make(pos, ExprKind::ConvertLanes(ty, operand.into()))
     }
 
     pub(super) fn parenthesized(&mut self) -> Parsed<Expr> {
@@ -238,7 +256,7 @@ impl Parser<'_> {
             Some(Meaning::Global(id)) => ExprKind::Global(id),
             Some(Meaning::Function(id)) => ExprKind::Function(id),
             Some(Meaning::Type(named)) => match (&named.ty, self.peek().text) {
-                (Type::Struct(_), "{") => return self.braced(&named.ty),
+                (Type::Struct(_) | Type::Vector(_), "{") => return self.braced(&named.ty),
                 _ => return Err(self.outside(pos, "this use of a type")),
             },
             None => {
@@ -249,11 +267,9 @@ impl Parser<'_> {
                         special,
                         axis.ok_or_else(|| self.expected("`x`, `y` or `z`"))?,
                     )
-                } else if let Some(intrinsic) =
-                    Intrinsic::ALL.into_iter().find(|i| i.name() == text)
-                {
-                    self.expect("(")?;
-                    ExprKind::Intrinsic(intrinsic, self.arguments()?)
+                } else if Intrinsic::named(text).next().is_some() && self.eat("(") {
+                    let arguments = self.arguments()?;
+                    return self.typed(pos, |typer| typer.built_in(text, arguments));
                 } else {
                     return Err(self.error(pos, Problem::Unknown(text.to_owned())));
                 }

@@ -1,13 +1,10 @@
-//! What stands at file scope: structs, typedefs, globals and functions.
+//! What stands at file scope: includes, globals and functions.
 
 use super::lexer::{Kind, Token};
 use super::names::Meaning;
 use super::types::{Declarator, Qualified};
 use super::{Parsed, Parser, Problem};
-use crate::{
-    Function, FunctionId, Global, Inlining, Local, LocalId, MAX_NESTING, Space, Struct, Type,
-    TypeError,
-};
+use crate::{Function, FunctionId, Global, Inlining, Local, LocalId, Space, Type, TypeError};
 
 /// Headers that add nothing of ours but the standard integer types.
 const HARMLESS_HEADERS: [&str; 6] =
@@ -20,6 +17,7 @@ struct Attributes {
     is_kernel: bool,
     is_static: bool,
     inlining: Inlining,
+    align: Option<u32>,
 }
 
 impl<'a> Parser<'a> {
@@ -31,7 +29,7 @@ impl<'a> Parser<'a> {
                 (Kind::End, _) => break,
                 (Kind::Directive, _) => self.include()?,
                 (_, ";") => self.next += 1,
-                (_, "struct") if self.peek_ahead(2).text == "{" => self.struct_definition()?,
+                _ if self.starts_struct_definition() => self.struct_definition()?,
                 (_, "typedef") => self.typedef()?,
                 _ => self.declaration()?,
             }
@@ -51,51 +49,6 @@ impl<'a> Parser<'a> {
             Some(header) if HARMLESS_HEADERS.contains(&header) => Ok(()),
             _ => Err(self.outside(pos, format!("`{}`", text.trim_end()))),
         }
-    }
-
-    /// struct = "struct" name "{" {specifiers list(declarator, ";")} "}" ";"
-    fn struct_definition(&mut self) -> Parsed<()> {
-        self.advance();
-        let name = self.identifier()?;
-        self.expect("{")?;
-        // Declared first, with no size, so that its fields can point to it and cannot hold it.
-        let id = self.program.add_struct(Struct::new(name.text.to_owned(), vec![], &self.program));
-        self.declare(name, Meaning::Type(Qualified { ty: Type::Struct(id), is_const: false }))?;
-        let mut fields: Vec<(String, Type)> = Vec::new();
-        while !self.eat("}") {
-            let base = self.specifiers()?;
-            self.list(";", |parser| {
-                let declarator = parser.declarator(&base)?;
-                let field = parser.require_complete(&declarator)?;
-                if declarator.declared.is_const || parser.peek().text == ":" {
-                    return Err(parser.outside(field.pos, "a constant field or a bit-field"));
-                }
-                if parser.starts_type(field) || fields.iter().any(|(other, _)| other == field.text)
-                {
-                    return Err(parser.error(field.pos, Problem::Redeclared(field.text.to_owned())));
-                }
-                fields.push((field.text.to_owned(), declarator.declared.ty));
-                Ok(())
-            })?;
-        }
-        self.program[id] = Struct::new(name.text.to_owned(), fields, &self.program);
-        if self.program[id].depth > MAX_NESTING {
-            return Err(self.error(name.pos, TypeError::TooDeep));
-        }
-        self.typed(name.pos, |typer| typer.object(&Type::Struct(id)))?;
-        self.expect(";")
-    }
-
-    /// typedef = "typedef" specifiers list(declarator, ";")
-    fn typedef(&mut self) -> Parsed<()> {
-        self.advance();
-        let base = self.specifiers()?;
-        let define = |parser: &mut Self| {
-            let declarator = parser.declarator(&base)?;
-            let name = parser.require_complete(&declarator)?;
-            parser.declare(name, Meaning::Type(declarator.declared))
-        };
-        self.list(";", define).map(drop)
     }
 
     /// declaration = specifiers (function | global {"," global} ";")
@@ -126,6 +79,10 @@ impl<'a> Parser<'a> {
             "__forceinline__" => attributes.inlining = Inlining::Always,
             "static" => attributes.is_static = true,
             "inline" | "__host__" => {}
+            "alignas" | "__align__" => {
+                attributes.align = self.alignment()?;
+                return Ok(true);
+            }
             "extern" if self.peek_ahead(1).text == "\"C\"" => self.next += 1,
             "__attribute__" => {
                 let Token { text, pos, .. } = self.peek_ahead(3);
@@ -150,7 +107,8 @@ impl<'a> Parser<'a> {
         let space = attributes.space.filter(|_| !attributes.is_kernel);
         let space = space.ok_or_else(|| self.outside(name.pos, "a variable of the host"))?;
         let init = self.initializer(&mut declarator)?;
-        let Qualified { ty, is_const } = declarator.declared;
+        let Qualified { ty, is_const, .. } = declarator.declared;
+        self.require_stricter(name.pos, attributes.align, self.program.align_of(&ty))?;
         let init = match init {
             Some(init) if space == Space::Shared => {
                 return Err(self.outside(init.pos, "an initializer for shared memory"));
@@ -159,9 +117,16 @@ impl<'a> Parser<'a> {
             None if is_const => return Err(self.error(name.pos, TypeError::UninitializedConstant)),
             None => None,
         };
-        let is_static = attributes.is_static;
-        let global =
-            Global { name: self.file_scope_name(name), ty, space, is_const, is_static, init };
+        let Attributes { is_static, align, .. } = *attributes;
+        let global = Global {
+            name: self.file_scope_name(name),
+            ty,
+            space,
+            is_const,
+            is_static,
+            align,
+            init,
+        };
         let id = self.program.add_global(global);
         self.declare(name, Meaning::Global(id))
     }
@@ -195,7 +160,15 @@ impl<'a> Parser<'a> {
             name: parameter.name.map_or_else(|| format!("unnamed_{index}"), |n| n.text.to_owned()),
             ty: parameter.declared.ty.clone(),
             is_const: parameter.declared.is_const,
+            is_restrict: parameter.is_restrict,
+            align: None,
         };
+        // Whether that is true of a kernel's parameter shows in the launch alone.
+        if let Some(parameter) =
+            parameters.iter().find(|each| each.is_restrict && !attributes.is_kernel)
+        {
+            return Err(self.outside(parameter.pos, "`__restrict__` in a device function"));
+        }
         let locals = parameters.iter().enumerate().map(local).collect();
         let Attributes { is_kernel, is_static, inlining, .. } = *attributes;
         let function = Function::new(name.text.to_owned(), returns, locals);
@@ -212,6 +185,7 @@ impl<'a> Parser<'a> {
             }
             parser.statements()
         })?;
+        self.check_jumps(&self.program[id].body)?;
         self.program[id].end = self.tokens[self.next - 1].pos;
         self.function = None;
         Ok(())

@@ -3,7 +3,7 @@
 use logos::Logos;
 
 use super::{ParseError, Problem};
-use crate::{Int, Pos};
+use crate::{Float, Int, Pos};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 // No-break spaces come with text from the web, and a byte-order mark with files from Windows.
@@ -13,7 +13,7 @@ use crate::{Int, Pos};
 pub(super) enum Kind {
     #[regex("[A-Za-z_][A-Za-z0-9_]*")]
     Word,
-    #[regex("[0-9][A-Za-z0-9_'.]*")]
+    #[regex(r"\.?[0-9]([A-Za-z0-9_'.]|[eEpP][-+])*")]
     Number,
     #[regex(r#""[^"\n]*""#)]
     String,
@@ -73,4 +73,13 @@ pub(super) fn integer(text: &str) -> Option<(Int, u64)> {
         .into_iter()
         .find(|&ty| ty >= least && is_allowed(ty) && ty.holds(value.into()))
         .map(|ty| (ty, value))
+}
+
+/// A decimal floating literal that its type can hold, and its bits.
+pub(super) fn float(text: &str) -> Option<(Float, u64)> {
+    let (float, bits) = match text.strip_suffix(['f', 'F']) {
+        Some(digits) => (Float::Single, digits.parse::<f32>().ok()?.to_bits().into()),
+        None => (Float::Double, text.parse::<f64>().ok()?.to_bits()),
+    };
+    (text.contains(['.', 'e', 'E']) && bits < float.infinity()).then_some((float, bits))
 }

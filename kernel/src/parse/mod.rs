@@ -3,8 +3,10 @@
 //! It refuses whatever it does not fully understand, valid CUDA included. A program that it
 //! accepts means the same to us as to a C++17 compiler.
 
+mod definition;
 mod expr;
 mod item;
+mod jumps;
 mod lexer;
 mod names;
 mod stmt;
@@ -32,6 +34,7 @@ pub fn parse(source: &str) -> Result<Program, ParseError> {
         undefined: Vec::new(),
         jumps: stmt::Jumps::default(),
     };
+    parser.declare_built_in_structs();
     parser.translation_unit()?;
     Ok(parser.program)
 }

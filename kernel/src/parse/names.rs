@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::lexer::Token;
 use super::types::Qualified;
 use super::{Parsed, Parser, Problem};
-use crate::{FunctionId, GlobalId, Int, Intrinsic, LocalId, Special};
+use crate::{Float, FunctionId, GlobalId, Int, Intrinsic, LocalId, Special, Struct, Type, Wide};
 
 #[derive(Clone)]
 pub(super) enum Meaning {
@@ -31,13 +31,24 @@ const STANDARD_TYPES: [(&str, Int); 10] = [
     ("size_t", Int::ULong),
 ];
 
+const BUILT_IN_TYPES: [(&str, Type); 6] = [
+    ("float", Type::Float(Float::Single)),
+    ("double", Type::Float(Float::Double)),
+    ("_Float16", Type::Float(Float::Half)),
+    ("__bf16", Type::Float(Float::BFloat)),
+    ("__int128_t", Type::Wide(Wide::INT128)),
+    ("__uint128_t", Type::Wide(Wide::UINT128)),
+];
+
 impl Names<'_> {
     /// The standard types have a scope of their own, so that a file may define them itself.
     pub fn new() -> Self {
-        let standard = STANDARD_TYPES.map(|(name, int)| {
-            (name, Meaning::Type(Qualified { ty: int.into(), is_const: false }))
-        });
-        Self(vec![standard.into_iter().collect(), FxHashMap::default()])
+        let standard = STANDARD_TYPES.map(|(name, int)| (name, Type::Int(int)));
+        let standard = standard
+            .into_iter()
+            .chain(BUILT_IN_TYPES)
+            .map(|(name, ty)| (name, Meaning::Type(ty.into())));
+        Self(vec![standard.collect(), FxHashMap::default()])
     }
 
     pub fn get(&self, name: &str) -> Option<&Meaning> {
@@ -51,6 +62,18 @@ impl<'a> Parser<'a> {
         match scope.insert(name.text, meaning) {
             None => Ok(()),
             Some(_) => Err(self.error(name.pos, Problem::Redeclared(name.text.to_owned()))),
+        }
+    }
+
+    /// Defines those of CUDA's vector types that the source mentions.
+    pub(super) fn declare_built_in_structs(&mut self) {
+        for token in self.tokens.iter().filter(|token| token.text.ends_with(['1', '2', '3', '4'])) {
+            if let (None, Some(definition)) =
+                (self.names.get(token.text), Struct::built_in(token.text))
+            {
+                let ty = Type::Struct(self.program.add_struct(definition));
+                self.names.0[1].insert(token.text, Meaning::Type(ty.into()));
+            }
         }
     }
 
@@ -69,7 +92,8 @@ pub(super) fn is_reserved(word: &str) -> bool {
         "bool" | "break" | "case" | "char" | "const" | "continue" | "default" | "do" | "else"
         | "extern" | "false" | "for" | "if" | "inline" | "int" | "long" | "nullptr" | "return"
         | "short" | "signed" | "sizeof" | "static" | "static_cast" | "struct" | "switch" | "true"
-        | "typedef" | "unsigned" | "void" | "while" | "warpSize");
+        | "typedef" | "unsigned" | "void" | "while" | "warpSize" | "alignas" | "double" | "float"
+        | "goto" | "reinterpret_cast" | "union" | "volatile" | "_BitInt" | "_Float16");
     is_keyword
         || is_foreign(word)
         || word.starts_with("__")
@@ -80,14 +104,12 @@ pub(super) fn is_reserved(word: &str) -> bool {
 pub(super) fn is_foreign(word: &str) -> bool {
     #[rustfmt::skip]
     let is_keyword = matches!(word,
-        "alignas" | "alignof" | "and" | "and_eq" | "asm" | "auto" | "bitand" | "bitor" | "catch"
-        | "char16_t" | "char32_t" | "class" | "compl" | "const_cast" | "constexpr" | "decltype"
-        | "delete" | "double" | "dynamic_cast" | "enum" | "explicit" | "export" | "float"
-        | "friend" | "goto" | "mutable" | "namespace" | "new" | "noexcept" | "not" | "not_eq"
-        | "operator" | "or" | "or_eq" | "private" | "protected" | "public" | "register"
-        | "reinterpret_cast" | "static_assert" | "template" | "this" | "thread_local" | "throw"
-        | "try" | "typeid" | "typename" | "union" | "using" | "virtual" | "volatile" | "wchar_t"
-        | "xor" | "xor_eq" | "_BitInt");
-    is_keyword
-        || (word.starts_with("__") && Intrinsic::ALL.iter().all(|known| known.name() != word))
+        "alignof" | "and" | "and_eq" | "asm" | "auto" | "bitand" | "bitor" | "catch" | "char16_t"
+        | "char32_t" | "class" | "compl" | "const_cast" | "constexpr" | "decltype" | "delete"
+        | "dynamic_cast" | "enum" | "explicit" | "export" | "friend" | "mutable" | "namespace"
+        | "new" | "noexcept" | "not" | "not_eq" | "operator" | "or" | "or_eq" | "private"
+        | "protected" | "public" | "register" | "static_assert" | "template" | "this"
+        | "thread_local" | "throw" | "try" | "typeid" | "typename" | "using" | "virtual"
+        | "wchar_t" | "xor" | "xor_eq");
+    is_keyword || (word.starts_with("__") && Intrinsic::named(word).next().is_none())
 }

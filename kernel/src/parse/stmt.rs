@@ -37,7 +37,7 @@ impl Parser<'_> {
         self.statement(&mut block).map(|()| block)
     }
 
-    /// statement = body | if | switch | [unroll] loop | jump ";" | simple
+    /// statement = body | if | switch | [unroll] loop | jump ";" | name ":" statement | simple
     ///
     /// Appends to `block`, since a declaration of several variables becomes several statements.
     fn statement(&mut self, block: &mut Block) -> Parsed<()> {
@@ -47,7 +47,13 @@ impl Parser<'_> {
             "if" => self.branch()?,
             "switch" => self.switch()?,
             "for" | "while" | "do" => self.scoped(|parser| parser.repeat(None))?,
-            "break" | "continue" | "return" => self.jump()?,
+            "break" | "continue" | "return" | "goto" => self.jump()?,
+            _ if kind == Kind::Word && self.peek_ahead(1).text == ":" => {
+                let label = StmtKind::Label(self.identifier()?.text.into());
+                block.push(self.make_stmt(pos, label)?);
+                self.advance();
+                return self.nested(|parser| parser.statement(block));
+            }
             _ if kind == Kind::Directive => {
                 let unroll = self.unroll()?;
                 self.scoped(|parser| parser.repeat(Some(unroll)))?
@@ -58,13 +64,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// simple = ";" | shared-declaration | specifiers declarators ";" | expr ";"
+    /// simple = ";" | shared-declaration | [alignment] specifiers declarators ";" | expr ";"
     fn simple(&mut self, block: &mut Block) -> Parsed<()> {
         let first = self.peek();
         if first.text == "__shared__" {
             return self.declaration();
         }
-        if self.starts_type(first) && self.peek_ahead(1).text != "{" {
+        let align = self.alignment()?;
+        if align.is_some() || (self.starts_type(first) && self.peek_ahead(1).text != "{") {
             let base = self.specifiers()?;
             loop {
                 let mut declarator = self.declarator(&base)?;
@@ -72,7 +79,8 @@ impl Parser<'_> {
                 let name = self.require_name(&declarator)?;
                 let function = self.function.expect("statements stand in functions");
                 let (ty, is_const) = (declarator.declared.ty.clone(), declarator.declared.is_const);
-                let local = Local { name: name.text.to_owned(), ty, is_const };
+                self.require_stricter(name.pos, align, self.program.align_of(&ty))?;
+                let local = Local { is_const, align, ..Local::new(name.text.to_owned(), ty) };
                 let id = self.program[function].add_local(local);
                 self.declare(name, Meaning::Local(id))?;
                 let init = self.initializer(&mut declarator)?;
@@ -126,7 +134,7 @@ impl Parser<'_> {
             self.expect("case")?;
             let number = self.int_constant()?;
             if !ty.holds(number) {
-                let (from, to) = (number.to_string(), ty.name().to_owned());
+                let (from, to) = (number.to_string(), ty.to_string());
                 return Err(self.error(pos, TypeError::Narrowing { from, to }));
             }
             Some(number as u64)
@@ -203,12 +211,13 @@ impl Parser<'_> {
         Ok(StmtKind::Block(before))
     }
 
-    /// jump = "break" | "continue" | "return" [braced]
+    /// jump = "break" | "continue" | "goto" name | "return" [braced]
     fn jump(&mut self) -> Parsed<StmtKind> {
         let Token { text, pos, .. } = self.advance();
         let jump = match text {
             "break" if self.jumps.can_break => StmtKind::Break,
             "continue" if self.jumps.can_continue => StmtKind::Continue,
+            "goto" => StmtKind::Goto(self.identifier()?.text.into()),
             "return" if self.peek().text == "{" => {
                 let function = self.function.expect("statements stand in functions");
                 StmtKind::Return(Some(self.braced(&self.program[function].returns.clone())?))

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use super::lexer::{Kind, Token};
 use super::names::Meaning;
 use super::{Parsed, Parser, Problem};
-use crate::{Expr, ExprKind, Int, MAX_NESTING, Pos, Signature, Type, TypeError};
+use crate::{Expr, ExprKind, Int, MAX_NESTING, Pointee, Pos, Signature, Type, TypeError, Wide};
 
-#[derive(Clone)]
-pub(super) struct Qualified {
-    pub ty: Type,
-    pub is_const: bool,
+/// A type and its qualifiers. Only `const` may be left once a declarator is complete.
+pub(super) type Qualified = Pointee;
+
+impl From<Type> for Qualified {
+    fn from(ty: Type) -> Self {
+        Self { ty, is_const: false, is_volatile: false, view: None }
+    }
 }
 
 pub(super) struct Declarator<'a> {
@@ -22,23 +25,24 @@ pub(super) struct Declarator<'a> {
     pub parameters: Option<Vec<Declarator<'a>>>,
     /// The outermost array is written `[]`. Its length stands as 1.
     pub lacks_length: bool,
+    pub is_restrict: bool,
 }
 
 /// One step from the type of the specifiers towards the declared type.
 enum Derivation<'a> {
-    Pointer { is_const: bool },
+    Pointer { is_const: bool, is_restrict: bool },
     Array(Option<u32>),
     Function(Vec<Declarator<'a>>),
 }
 
-const TYPE_WORDS: [&str; 8] =
-    ["void", "bool", "char", "short", "int", "long", "signed", "unsigned"];
+const TYPE_WORDS: [&str; 10] =
+    ["void", "bool", "char", "short", "int", "long", "signed", "unsigned", "__int128", "_BitInt"];
 
 impl<'a> Parser<'a> {
     pub(super) fn starts_type(&self, token: Token) -> bool {
         token.kind == Kind::Word
             && (TYPE_WORDS.contains(&token.text)
-                || matches!(token.text, "const" | "struct")
+                || matches!(token.text, "const" | "volatile" | "struct" | "union")
                 || matches!(self.names.get(token.text), Some(Meaning::Type(_))))
     }
 
@@ -46,9 +50,14 @@ impl<'a> Parser<'a> {
     pub(super) fn type_name(&mut self) -> Parsed<Type> {
         let base = self.specifiers()?;
         match self.declarator(&base)? {
-            Declarator { name: None, parameters: None, lacks_length: false, declared, .. } => {
-                Ok(declared.ty)
-            }
+            Declarator {
+                name: None,
+                parameters: None,
+                lacks_length: false,
+                is_restrict: false,
+                declared,
+                ..
+            } => Ok(declared.ty),
             other => Err(self.outside(other.pos, "this type")),
         }
     }
@@ -57,7 +66,7 @@ impl<'a> Parser<'a> {
         self.specifiers_among(|_| Ok(false))
     }
 
-    /// specifiers = {"const" | type-word | ["struct"] name | other}
+    /// specifiers = {"const" | "volatile" | type-word [count] | ["struct" | "union"] name | other}
     ///
     /// `other` takes one specifier that has nothing to do with the type, and says if it did.
     pub(super) fn specifiers_among(
@@ -65,32 +74,39 @@ impl<'a> Parser<'a> {
         mut other: impl FnMut(&mut Self) -> Parsed<bool>,
     ) -> Parsed<Qualified> {
         let pos = self.peek().pos;
-        let (mut words, mut named, mut is_const) = (Vec::new(), None, false);
+        let (mut words, mut bits, mut named) = (Vec::new(), None, None);
+        let (mut is_const, mut is_volatile) = (false, false);
         loop {
             let token = self.peek();
             if self.eat("const") {
                 is_const = true;
+            } else if self.eat("volatile") {
+                is_volatile = true;
             } else if named.is_none() && TYPE_WORDS.contains(&token.text) {
                 words.push(self.advance().text);
+                bits = if token.text == "_BitInt" { Some(self.count()?) } else { bits };
             } else if named.is_none() && words.is_empty() && self.starts_type(token) {
-                self.eat("struct");
                 named = Some(self.named_type()?);
             } else if !other(self)? {
                 break;
             }
         }
-        match named {
-            Some(named) => Ok(Qualified { ty: named.ty, is_const: is_const || named.is_const }),
-            None if words.is_empty() => Err(self.expected("a type")),
-            None => match fundamental(&words) {
-                Some(ty) => Ok(Qualified { ty, is_const }),
-                None => Err(self.outside(pos, format!("the type `{}`", words.join(" ")))),
-            },
-        }
+        let mut qualified = match (named, fundamental(&words, bits)) {
+            (Some(named), _) => named,
+            (None, _) if words.is_empty() => return Err(self.expected("a type")),
+            (None, Some(ty)) => ty.into(),
+            (None, None) => {
+                return Err(self.outside(pos, format!("the type `{}`", words.join(" "))));
+            }
+        };
+        qualified.is_const |= is_const;
+        qualified.is_volatile |= is_volatile;
+        Ok(qualified)
     }
 
     fn named_type(&mut self) -> Parsed<Qualified> {
-        let name = self.identifier()?;
+        self.next += usize::from(matches!(self.peek().text, "struct" | "union"));
+        let name = self.advance();
         match self.names.get(name.text) {
             Some(Meaning::Type(named)) => Ok(named.clone()),
             _ => Err(self.error(name.pos, Problem::Unknown(name.text.to_owned()))),
@@ -102,19 +118,29 @@ impl<'a> Parser<'a> {
         let (name, derivations) = self.derivations()?;
         let pos = name.map_or(pos, |name| name.pos);
         let declared = base.clone();
-        let mut declarator =
-            Declarator { name, pos, declared, parameters: None, lacks_length: false };
+        let mut declarator = Declarator {
+            name,
+            pos,
+            declared,
+            parameters: None,
+            lacks_length: false,
+            is_restrict: false,
+        };
         for derivation in derivations {
             self.derive(&mut declarator, derivation)?;
         }
+        self.refuse_pointee_qualifiers(&declarator)?;
         Ok(declarator)
     }
 
-    /// declarator = {"*" ["const"]} [name | "(" declarator ")"] {"[" [length] "]" | parameters}
+    /// declarator = {"*" {qualifier}} [name | "(" declarator ")"] {"[" [length] "]" | parameters}
     fn derivations(&mut self) -> Parsed<(Option<Token<'a>>, Vec<Derivation<'a>>)> {
         let mut derivations = Vec::new();
         while self.eat("*") {
-            derivations.push(Derivation::Pointer { is_const: self.eat("const") });
+            let is_const = self.eat("const");
+            let is_restrict = self.eat("__restrict__") || self.eat("__restrict");
+            derivations
+                .push(Derivation::Pointer { is_const: is_const || self.eat("const"), is_restrict });
         }
         let (name, inner) = if self.peek_ahead(1).text == "*" && self.eat("(") {
             let inner = self.nested(Self::derivations)?;
@@ -141,23 +167,31 @@ impl<'a> Parser<'a> {
     }
 
     fn derive(&self, declarator: &mut Declarator<'a>, derivation: Derivation<'a>) -> Parsed<()> {
+        let is_to_number = matches!(derivation, Derivation::Pointer { .. })
+            && declarator.parameters.is_none()
+            && declarator.declared.ty.lane().is_number();
+        if !is_to_number {
+            self.refuse_pointee_qualifiers(declarator)?;
+        }
         let Declarator { pos, declared, .. } = declarator;
-        let Qualified { ty, is_const } = declared.clone();
-        if declarator.lacks_length {
-            return Err(self.outside(*pos, "an inner array with no length"));
+        let ty = declared.ty.clone();
+        if declarator.lacks_length || declarator.is_restrict {
+            return Err(
+                self.outside(*pos, "an inner array with no length, or an inner `__restrict__`")
+            );
         }
         match (derivation, declarator.parameters.take()) {
-            (Derivation::Pointer { is_const }, Some(parameters)) => {
+            (Derivation::Pointer { is_const, is_restrict: false }, Some(parameters)) => {
                 let parameters = parameters.into_iter().map(|each| each.declared.ty).collect();
                 let ty = Type::FunctionPointer(Arc::new(Signature { returns: ty, parameters }));
-                *declared = Qualified { ty, is_const };
+                *declared = Qualified { is_const, ..ty.into() };
             }
             (Derivation::Pointer { .. }, None) if ty == Type::Void => {
                 return Err(self.outside(*pos, "`void *`"));
             }
-            (Derivation::Pointer { is_const: is_const_pointer }, None) => {
-                *declared =
-                    Qualified { ty: Type::pointer(ty, is_const), is_const: is_const_pointer };
+            (Derivation::Pointer { is_const, is_restrict }, None) => {
+                *declared = Qualified { is_const, ..Type::from(declared.clone()).into() };
+                declarator.is_restrict = is_restrict;
             }
             (Derivation::Array(length), None) => {
                 declared.ty = Type::array(ty, length.unwrap_or(1));
@@ -174,6 +208,16 @@ impl<'a> Parser<'a> {
             Ok(())
         } else {
             Err(self.error(*pos, TypeError::TooDeep))
+        }
+    }
+
+    fn refuse_pointee_qualifiers(&self, declarator: &Declarator) -> Parsed<()> {
+        match declarator.declared {
+            Qualified { is_volatile: false, view: None, .. } => Ok(()),
+            _ => Err(self.outside(
+                declarator.pos,
+                "`volatile` or `may_alias`, except in a pointer to a number,",
+            )),
         }
     }
 
@@ -199,10 +243,11 @@ impl<'a> Parser<'a> {
         self.list(")", |parser| {
             let base = parser.specifiers()?;
             let mut parameter = parser.declarator(&base)?;
+            let is_restrict = std::mem::take(&mut parameter.is_restrict);
             parser.require_object(&parameter)?;
-            if let Qualified { ty: Type::Array(element, _), is_const } = &parameter.declared {
-                let ty = Type::pointer(Type::clone(element), *is_const);
-                parameter.declared = Qualified { ty, is_const: false };
+            parameter.is_restrict = is_restrict;
+            if let Qualified { ty: Type::Array(element, _), is_const, .. } = &parameter.declared {
+                parameter.declared = Type::pointer(Type::clone(element), *is_const).into();
             }
             Ok(parameter)
         })
@@ -211,6 +256,9 @@ impl<'a> Parser<'a> {
     pub(super) fn require_object(&self, declarator: &Declarator) -> Parsed<()> {
         if declarator.parameters.is_some() {
             return Err(self.outside(declarator.pos, "declaring a function here"));
+        }
+        if declarator.is_restrict {
+            return Err(self.outside(declarator.pos, "`__restrict__` on anything but a parameter"));
         }
         self.typed(declarator.pos, |typer| typer.object(&declarator.declared.ty))
     }
@@ -257,14 +305,26 @@ fn fits(ty: &Type, budget: &mut u16) -> bool {
         Type::FunctionPointer(signature) => {
             signature.parameters.iter().chain([&signature.returns]).all(|ty| fits(ty, budget))
         }
-        Type::Void | Type::Null | Type::Int(_) | Type::Struct(_) => true,
+        _ => true,
     }
 }
 
-/// The type that `words` name, in any order.
-fn fundamental(words: &[&str]) -> Option<Type> {
+/// The type that `words` name, in any order. `bits` is the count after `_BitInt`.
+fn fundamental(words: &[&str], bits: Option<u32>) -> Option<Type> {
     let counts = TYPE_WORDS.map(|word| words.iter().filter(|each| **each == word).count());
-    let [void, bool, char, short, int, long, signed, unsigned] = counts;
+    let [void, bool, char, short, int, long, signed, unsigned, int128, exact] = counts;
+    if int128 + exact > 0 {
+        let is_signed = unsigned == 0;
+        return match bits.map(u8::try_from).transpose().ok()? {
+            _ if words.len() != 1 + (signed + unsigned).min(1) => None,
+            None => Some(Type::Wide(Wide { bits: 128, is_signed })),
+            Some(bits @ 65..128) => Some(Type::Wide(Wide { bits, is_signed })),
+            Some(bits @ 1..=64) if bits > is_signed.into() => {
+                Some(Int::Exact { bits, is_signed }.into())
+            }
+            Some(_) => None,
+        };
+    }
     let base = match (void + bool, char, short, int, long, signed + unsigned) {
         (1, 0, 0, 0, 0, 0) => return Some(if void == 1 { Type::Void } else { Type::BOOL }),
         (0, 1, 0, 0, 0, 0) => Int::Char,

@@ -1,9 +1,7 @@
 //! Expressions, with the parentheses that C++ needs and those that a reader does.
 
-use std::fmt::Write;
-
 use super::Printer;
-use crate::{BinaryOp, Expr, ExprKind, Int, UnaryOp};
+use crate::{BinaryOp, Expr, ExprKind, Float, Int, UnaryOp};
 
 // The levels around those of `BinaryOp::precedence` and `LogicalOp::precedence`.
 const COMMA: u8 = 1;
@@ -17,6 +15,7 @@ impl Printer<'_> {
         let (program, prefix) = (self.program, self.prefix);
         match &expr.kind {
             ExprKind::Literal(int, value) => self.literal(*int, *value),
+            ExprKind::FloatLiteral(float, bits) => self.float_literal(*float, *bits),
             ExprKind::Null => self.push("nullptr"),
             ExprKind::Local(id) => self.push(&self.function.expect("in a function")[*id].name),
             ExprKind::Global(id) => self.push_all(&[prefix, &program[*id].name]),
@@ -27,6 +26,13 @@ impl Printer<'_> {
                 self.push("(");
                 self.declaration(ty, false, "");
                 self.prefixed(")", operand);
+            }
+            ExprKind::ConvertLanes(ty, operand) => {
+                self.push("__builtin_convertvector(");
+                self.operand(operand, ASSIGNMENT);
+                self.push(", ");
+                self.declaration(ty, false, "");
+                self.push(")");
             }
             // `- -x` must not become `--x`.
             ExprKind::Unary(op @ (UnaryOp::Neg | UnaryOp::Plus), operand)
@@ -151,6 +157,14 @@ impl Printer<'_> {
         self.push(")");
     }
 
+    /// The shortest digits that read back as the same bits.
+    fn float_literal(&mut self, float: Float, bits: u64) {
+        match float {
+            Float::Double => self.formatted(format_args!("{:?}", f64::from_bits(bits))),
+            _ => self.formatted(format_args!("{:?}f", f32::from_bits(bits as u32))),
+        }
+    }
+
     /// With its suffix, a literal has the same type in either base.
     fn literal(&mut self, int: Int, value: u64) {
         let suffix = match int {
@@ -162,11 +176,10 @@ impl Printer<'_> {
             Int::ULongLong => "uLL",
             _ => "",
         };
-        let written = match value {
-            0..1024 => write!(self.text, "{value}{suffix}"),
-            _ => write!(self.text, "{value:#x}{suffix}"),
-        };
-        written.expect("a string takes any text");
+        match value {
+            0..1024 => self.formatted(format_args!("{value}{suffix}")),
+            _ => self.formatted(format_args!("{value:#x}{suffix}")),
+        }
     }
 }
 

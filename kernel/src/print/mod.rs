@@ -3,6 +3,7 @@
 //! It goes by node kinds and declarations. The only computed type that it reads is that of a
 //! `switch`, to spell the labels, so it also prints a tree whose types an edit has made stale.
 
+mod definitions;
 mod expr;
 mod stmt;
 mod types;
@@ -54,6 +55,8 @@ struct Printer<'a> {
     indent: usize,
     is_function_declared: Vec<bool>,
     is_global_declared: Vec<bool>,
+    /// The vectors and the views that have been mentioned.
+    named_types: Vec<(Type, Option<u32>)>,
 }
 
 impl<'a> Printer<'a> {
@@ -66,6 +69,7 @@ impl<'a> Printer<'a> {
             indent: 0,
             is_function_declared: vec![false; program.functions.len()],
             is_global_declared: vec![false; program.globals.len()],
+            named_types: Vec::new(),
         }
     }
 
@@ -73,15 +77,9 @@ impl<'a> Printer<'a> {
     /// prototype only if it is used before its definition.
     fn program(&mut self) {
         let program = self.program;
-        for definition in &program.structs {
-            self.push_all(&["struct ", self.prefix, &definition.name, " {\n"]);
-            for field in &definition.fields {
-                self.push("  ");
-                self.declaration(&field.ty, false, &field.name);
-                self.push(";\n");
-            }
-            self.push("};\n\n");
-        }
+        let start = self.text.len();
+        let structs = program.structs.iter().filter(|definition| !definition.form.is_built_in);
+        structs.for_each(|definition| self.struct_definition(definition));
         // A prototype gives a function an early number, but its definition keeps its place.
         let mut definitions: Vec<FunctionId> = program.function_ids().collect();
         definitions.sort_by_key(|&id| program[id].end);
@@ -89,6 +87,10 @@ impl<'a> Printer<'a> {
         program.global_ids().for_each(|id| self.global(id));
         self.text.truncate(self.text.trim_end().len());
         self.push("\n");
+        // Only now is it known which types need a name.
+        let rest = self.text.split_off(start);
+        self.typedefs();
+        self.push(&rest);
     }
 
     fn definition(&mut self, id: FunctionId) {
@@ -134,7 +136,9 @@ impl<'a> Printer<'a> {
         self.type_before_name(&function.returns, false, true);
         self.push_all(&[self.prefix, &function.name, "("]);
         self.wrapped_list(function.parameters(), line_start, |printer, parameter| {
-            printer.declaration(&parameter.ty, parameter.is_const, &parameter.name);
+            let qualifier = if parameter.is_restrict { "__restrict__ " } else { "" };
+            let name = [qualifier, &parameter.name].concat();
+            printer.declaration(&parameter.ty, parameter.is_const, &name);
         });
         self.push(")");
         self.type_after_name(&function.returns);
@@ -146,12 +150,13 @@ impl<'a> Printer<'a> {
         }
         let global = &self.program[id];
         if let Some(init) = &global.init {
-            init.walk(&mut |expr| {
-                if let ExprKind::Function(function) = expr.kind {
-                    self.prototype(function);
-                }
+            init.walk(&mut |expr| match expr.kind {
+                ExprKind::Function(function) => self.prototype(function),
+                ExprKind::Global(target) => self.global(target),
+                _ => {}
             });
         }
+        self.alignment(global.align);
         self.push(if global.is_static { "static " } else { "" });
         self.push(match global.space {
             Space::Device => "__device__ ",
@@ -184,6 +189,10 @@ impl<'a> Printer<'a> {
 
     fn push(&mut self, text: &str) {
         self.text.push_str(text);
+    }
+
+    fn formatted(&mut self, arguments: fmt::Arguments) {
+        fmt::Write::write_fmt(self.text, arguments).expect("a string takes any text");
     }
 
     fn push_all(&mut self, texts: &[&str]) {

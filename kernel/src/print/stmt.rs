@@ -29,6 +29,7 @@ impl Printer<'_> {
         match &stmt.kind {
             StmtKind::Declare(id, init) => {
                 let local = &self.function.expect("in a function")[*id];
+                self.alignment(local.align);
                 self.declaration(&local.ty, local.is_const, &local.name);
                 self.initializer(init.as_ref());
                 self.push(";");
@@ -43,6 +44,8 @@ impl Printer<'_> {
             StmtKind::Loop(repeat) => self.repeat(repeat),
             StmtKind::Break => self.push("break;"),
             StmtKind::Continue => self.push("continue;"),
+            StmtKind::Goto(label) => self.push_all(&["goto ", label, ";"]),
+            StmtKind::Label(label) => self.push_all(&[label, ":;"]),
             StmtKind::Return(value) => {
                 self.push("return");
                 self.spaced(value.as_ref());

@@ -18,13 +18,27 @@ impl Printer<'_> {
         match ty {
             Type::Void => self.push_all(&["void", space]),
             Type::Null => self.push_all(&["decltype(nullptr)", space]),
-            Type::Int(int) => self.push_all(&[qualifier, int.name(), space]),
+            Type::Int(int) => self.formatted(format_args!("{qualifier}{int}{space}")),
+            Type::Wide(wide) => self.formatted(format_args!("{qualifier}{wide}{space}")),
+            Type::Float(float) => self.push_all(&[qualifier, float.name(), space]),
+            Type::Vector(_) => {
+                let name = self.type_name(ty, None);
+                self.push_all(&[qualifier, &name, space]);
+            }
             Type::Struct(id) => {
-                self.push_all(&[qualifier, self.prefix, &self.program[*id].name, space]);
+                let definition = &self.program[*id];
+                let prefix = if definition.form.is_built_in { "" } else { self.prefix };
+                self.push_all(&[qualifier, prefix, &definition.name, space]);
             }
             Type::Array(element, _) => self.type_before_name(element, is_const, is_followed),
             Type::Pointer(pointee) => {
-                self.type_before_name(&pointee.ty, pointee.is_const, true);
+                self.push(if pointee.is_volatile { "volatile " } else { "" });
+                if pointee.view.is_some() {
+                    let name = self.type_name(&pointee.ty, pointee.view);
+                    self.push_all(&[if pointee.is_const { "const " } else { "" }, &name, " "]);
+                } else {
+                    self.type_before_name(&pointee.ty, pointee.is_const, true);
+                }
                 let star = if matches!(pointee.ty, Type::Array(..)) { "(*" } else { "*" };
                 self.push_all(&[star, qualifier]);
             }
@@ -37,7 +51,6 @@ impl Printer<'_> {
 
     pub(super) fn type_after_name(&mut self, ty: &Type) {
         match ty {
-            Type::Void | Type::Null | Type::Int(_) | Type::Struct(_) => {}
             Type::Array(element, length) => {
                 self.push_all(&["[", &length.to_string(), "]"]);
                 self.type_after_name(element);
@@ -55,6 +68,7 @@ impl Printer<'_> {
                 self.push(")");
                 self.type_after_name(&signature.returns);
             }
+            _ => {}
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Expressions.
 
 use super::{
-    BinaryOp, FunctionId, GlobalId, Int, LocalId, LogicalOp, Pos, Step, StructId, Type, UnaryOp,
+    BinaryOp, Float, FunctionId, GlobalId, Int, Intrinsic, LocalId, LogicalOp, Operation, Pos,
+    Step, StructId, Type, UnaryOp,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,7 +10,7 @@ pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub category: Category,
-    /// Whether there is an assignment, an increment or a call anywhere inside.
+    /// Whether there is an assignment, an increment or a call that may do such things.
     pub has_effects: bool,
     pub(crate) height: u16,
     pub pos: Pos,
@@ -28,31 +29,39 @@ pub enum Category {
 pub enum ExprKind {
     /// Never negative, and of type `bool` or of a promoted type, as in C++.
     Literal(Int, u64),
+    /// The bits of a `float` or a `double`: finite, and never negative.
+    FloatLiteral(Float, u64),
     Null,
     Local(LocalId),
     Global(GlobalId),
     Function(FunctionId),
     Special(Special, Axis),
-    /// A conversion to this node's type that the source does not spell: between integers, from
-    /// any pointer to `bool`, from `nullptr` to a pointer, adding `const` to a pointee, or from
-    /// an array to a pointer to its first element.
+    /// A conversion to this node's type that the source does not spell: between numbers, from
+    /// any pointer to `bool`, from `nullptr` to a pointer, adding qualifiers to a pointee, from an
+    /// array to a pointer to its first element, or from a number to a vector with it in each lane.
     Implicit(Box<Expr>),
-    /// The same conversions, except for arrays, spelled out; or a cast to `void`.
+    /// The same conversions, except the last two, spelled out. Also to `void`; from a pointer to
+    /// one to bytes or to a view; and between a vector and a vector or an integer with the same bits.
     Cast(Type, Box<Expr>),
+    /// `__builtin_convertvector`
+    ConvertLanes(Type, Box<Expr>),
     /// The operand has the result's type.
     Unary(UnaryOp, Box<Expr>),
-    /// Two integers of one promoted type, which may differ for a shift; a pointer on the left
-    /// and a promoted integer, added or subtracted; or two pointers, compared or subtracted.
+    /// Two numbers of one promoted type, which may differ for a shift; two vectors of one type; a
+    /// pointer on the left and a promoted integer, added or subtracted; or two pointers, compared or
+    /// subtracted.
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     Logical(LogicalOp, Box<Expr>, Box<Expr>),
+    /// If the condition compares vectors, both arms are evaluated and each lane chooses for itself.
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     Comma(Box<Expr>, Box<Expr>),
     /// Target and value. For `=` the value has the target's type. For `op=` it is converted as
     /// the right operand of `op`; [`Expr::operation_type`] is the type of the left one.
+    /// Compilers differ on what a change to a bit-field gives, so here it gives `void`.
     Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
     /// On an integer, which is promoted for the addition, or on a pointer.
     Step(Step, Box<Expr>),
-    /// An array or a pointer, and a promoted integer. The array may be part of a value.
+    /// An array, a vector or a pointer, and a promoted integer. The first two may be values.
     Index(Box<Expr>, Box<Expr>),
     /// A struct, which may be a value, and the number of one of its fields.
     Member(Box<Expr>, StructId, usize),
@@ -61,7 +70,7 @@ pub enum ExprKind {
     /// The call is direct if the callee is a [`ExprKind::Function`].
     Call(Box<Expr>, Vec<Expr>),
     Intrinsic(Intrinsic, Vec<Expr>),
-    /// A struct or an array in braces, evaluated in order. Missing parts are zero.
+    /// A struct, an array or a vector in braces, evaluated in order. Missing parts are zero.
     Aggregate(Type, Vec<Expr>),
 }
 
@@ -81,29 +90,16 @@ pub enum Axis {
     Z,
 }
 
-/// CUDA's built-in functions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Intrinsic {
-    /// `void __syncthreads()`
-    SyncThreads,
-    /// `unsigned __ballot_sync(unsigned mask, int predicate)`
-    Ballot,
-    /// `T __shfl_sync(unsigned mask, T value, int lane)`, where `T` is `int` or `unsigned`
-    Shuffle,
-    /// `T __shfl_xor_sync(unsigned mask, T value, int lane_mask)`, likewise
-    ShuffleXor,
-}
-
 /// The body of `operands` and `operands_mut`, which differ only in how they borrow.
 macro_rules! operands {
     ($kind:expr, $($borrow:tt)+) => {{
         use ExprKind::*;
         let (fixed, list) = match $kind {
-            Literal(..) | Null | Local(_) | Global(_) | Function(_) | Special(..) => {
+            Literal(..) | FloatLiteral(..) | Null | Local(_) | Global(_) | Function(_) | Special(..) => {
                 ([None, None, None], None)
             }
-            Implicit(a) | Cast(_, a) | Unary(_, a) | Step(_, a) | Member(a, ..) | Deref(a)
-            | AddressOf(a) => ([Some(a), None, None], None),
+            Implicit(a) | Cast(_, a) | ConvertLanes(_, a) | Unary(_, a) | Step(_, a)
+            | Member(a, ..) | Deref(a) | AddressOf(a) => ([Some(a), None, None], None),
             Binary(_, a, b) | Logical(_, a, b) | Comma(a, b) | Assign(_, a, b) | Index(a, b) => {
                 ([Some(a), Some(b), None], None)
             }
@@ -174,9 +170,28 @@ impl Expr {
         }
     }
 
-    /// The type in which `target op= value` computes, for an integer target.
-    pub fn operation_type(op: BinaryOp, target: &Self, value: &Self) -> Int {
-        if op.is_shift() { target.int().promoted() } else { value.int() }
+    /// The type in which `target op= value` computes.
+    pub fn operation_type(op: BinaryOp, target: &Self, value: &Self) -> Type {
+        match target.ty {
+            Type::Int(int) if op.is_shift() => int.promoted().into(),
+            Type::Int(_) | Type::Float(_) => value.ty.clone(),
+            Type::Wide(_) if !op.is_shift() => value.ty.clone(),
+            _ => target.ty.clone(),
+        }
+    }
+
+    /// Whether compilers differ on its precision or its exact type, so that the subset lets it stand
+    /// only in a cast to its own type.
+    pub fn needs_cast(&self) -> bool {
+        let is_vector = self.ty.as_vector().is_some();
+        match &self.kind {
+            ExprKind::Binary(op, ..) if op.is_comparison() => is_vector,
+            ExprKind::Binary(..) => {
+                matches!(self.ty.lane(), Type::Float(Float::Half | Float::BFloat))
+            }
+            ExprKind::Intrinsic(intrinsic, _) => intrinsic.operation == Operation::PickLanes,
+            _ => false,
+        }
     }
 }
 
@@ -198,18 +213,5 @@ impl Axis {
 
     pub fn name(self) -> &'static str {
         ["x", "y", "z"][self as usize]
-    }
-}
-
-impl Intrinsic {
-    pub const ALL: [Self; 4] = [Self::SyncThreads, Self::Ballot, Self::Shuffle, Self::ShuffleXor];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::SyncThreads => "__syncthreads",
-            Self::Ballot => "__ballot_sync",
-            Self::Shuffle => "__shfl_sync",
-            Self::ShuffleXor => "__shfl_xor_sync",
-        }
     }
 }

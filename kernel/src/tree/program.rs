@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use super::{Block, Expr, Pos, Signature, Type};
+use super::{Block, Expr, Pos, Signature, Struct, Type};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Program {
@@ -14,29 +14,14 @@ pub struct Program {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Struct {
-    pub name: String,
-    pub fields: Vec<Field>,
-    pub size: u32,
-    pub align: u32,
-    /// How deeply aggregates nest in it, which the parser bounds so that recursion is safe.
-    pub(crate) depth: u16,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Field {
-    pub name: String,
-    pub ty: Type,
-    pub offset: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Global {
     pub name: String,
     pub ty: Type,
     pub space: Space,
     pub is_const: bool,
     pub is_static: bool,
+    /// `alignas`
+    pub align: Option<u32>,
     /// A constant; see [`Program::initial_values`]. What it leaves out starts as zero, except in
     /// shared memory, which has no initializer and starts uninitialized.
     pub init: Option<Expr>,
@@ -80,6 +65,10 @@ pub struct Local {
     pub name: String,
     pub ty: Type,
     pub is_const: bool,
+    /// `__restrict__`, which only a kernel's parameter can be.
+    pub is_restrict: bool,
+    /// `alignas`, which a parameter cannot have.
+    pub align: Option<u32>,
 }
 
 /// Defines the index of a table, and `owner[id]`, `owner.add_…(item)` and `owner.…_ids()`.
@@ -140,24 +129,18 @@ impl Program {
     }
 }
 
-impl Struct {
-    /// Lays the fields out in order, each at its natural alignment.
-    pub fn new(name: String, fields: Vec<(String, Type)>, program: &Program) -> Self {
-        let (mut end, mut align) = (0u32, 1);
-        let round_up = |size: u32, align| size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
-        let lay_out = |(name, ty)| {
-            let offset = round_up(end, program.align_of(&ty));
-            end = offset.saturating_add(program.size_of(&ty));
-            align = align.max(program.align_of(&ty));
-            Field { name, ty, offset }
-        };
-        let fields: Vec<Field> = fields.into_iter().map(lay_out).collect();
-        let depth = 1 + fields.iter().map(|field| program.depth_of(&field.ty)).max().unwrap_or(0);
-        Self { name, fields, size: round_up(end, align), align, depth }
+impl Local {
+    pub fn new(name: String, ty: Type) -> Self {
+        Self { name, ty, is_const: false, is_restrict: false, align: None }
     }
 }
 
 impl Global {
+    /// A variable with no qualifiers and no initializer.
+    pub fn new(name: String, ty: Type, space: Space) -> Self {
+        Self { name, ty, space, is_const: false, is_static: false, align: None, init: None }
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.is_const || self.space == Space::Constant
     }

@@ -1,9 +1,13 @@
 //! Statements.
 
+use std::sync::Arc;
+
 use super::{Expr, LocalId, Pos};
 
 /// A list of statements and the scope of what they declare.
 pub type Block = Vec<Stmt>;
+
+pub type Label = Arc<str>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stmt {
@@ -24,6 +28,9 @@ pub enum StmtKind {
     Break,
     Continue,
     Return(Option<Expr>),
+    /// To a label in this block or one around it. In that block, no declaration lies between.
+    Goto(Label),
+    Label(Label),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +74,7 @@ macro_rules! exprs {
             Declare(_, value) | Return(value) => [value.$as_ref(), None],
             Expr(expr) | If(expr, ..) | Switch(expr, _) => [Some(expr), None],
             Loop(repeat) => [repeat.condition.$as_ref(), repeat.step.$as_ref()],
-            Block(_) | Break | Continue => [None, None],
+            Block(_) | Break | Continue | Goto(_) | Label(_) => [None, None],
         };
         exprs.into_iter().flatten()
     }};
@@ -82,7 +89,9 @@ macro_rules! blocks {
             If(_, then, otherwise) => ([Some(then), Some(otherwise)], None),
             Loop(repeat) => ([Some($($borrow)+ repeat.init), Some($($borrow)+ repeat.body)], None),
             Switch(_, cases) => ([None, None], Some(cases)),
-            Declare(..) | Expr(_) | Break | Continue | Return(_) => ([None, None], None),
+            Declare(..) | Expr(_) | Break | Continue | Return(_) | Goto(_) | Label(_) => {
+                ([None, None], None)
+            }
         };
         let cases = cases.into_iter().flatten().map(|case| $($borrow)+ case.body);
         fixed.into_iter().flatten().chain(cases)

@@ -1,7 +1,7 @@
-//! The implicit conversions.
+//! The conversions, implicit and spelled out.
 
 use super::{TypeError, Typer};
-use crate::{Category, Expr, ExprKind, Int, Type};
+use crate::{Category, Expr, ExprKind, Float, Int, Pointee, Rounding, Type, arith};
 
 impl Typer<'_> {
     /// Converts `expr` to `ty`, as an initialization, an assignment or a call does.
@@ -9,12 +9,15 @@ impl Typer<'_> {
         if matches!(expr.kind, ExprKind::Aggregate(..)) && expr.ty == *ty {
             return Ok(());
         }
+        self.refuse_uncast(expr)?;
         self.decay(expr)?;
         if matches!(ty, Type::Pointer(_) | Type::FunctionPointer(_)) {
             zero_to_null(expr);
         }
-        if !converts(&expr.ty, ty) {
-            return Err(TypeError::Conversion { from: self.name(&expr.ty), to: self.name(ty) });
+        let changes_short_float =
+            expr.ty != *ty && (is_short_float(&expr.ty) || is_short_float(ty));
+        if !converts(&expr.ty, ty) || changes_short_float {
+            return Err(self.no_conversion(&expr.ty, ty));
         }
         wrap(expr, ty.clone());
         Ok(())
@@ -22,17 +25,65 @@ impl Typer<'_> {
 
     /// Converts a part of a braced list, where no value may be lost: [dcl.init.list]/7.
     pub(super) fn convert_exactly(self, expr: &mut Expr, ty: &Type) -> Result<(), TypeError> {
-        let narrows = match (&expr.ty, ty) {
-            (Type::Int(from), Type::Int(to)) => match expr.int_constant() {
-                Some(value) => !to.holds(from.number(value)),
-                None => !to.holds(from.lowest()) || !to.holds(from.highest()),
-            },
-            (_, to) => *to == Type::BOOL,
+        let declared =
+            |ty: &Type| ty.as_int().map_or_else(|| ty.clone(), |int| int.declared().into());
+        let (from, to) = (declared(&expr.ty), declared(ty));
+        let narrows = match (&from, &to, expr.number_constant()) {
+            (Type::Float(_), Type::Int(_) | Type::Wide(_), _) => true,
+            (Type::Float(from), Type::Float(to), None) => from > to,
+            (Type::Int(from), Type::Int(to), None) => {
+                !to.holds(from.lowest()) || !to.holds(from.highest())
+            }
+            (_, _, Some(value)) if to.is_number() => !is_kept(&from, &to, value),
+            (Type::Int(from), Type::Wide(to), None) => from.is_signed() && !to.is_signed,
+            _ => from != to && to.is_number(),
         };
         if narrows {
             return Err(TypeError::Narrowing { from: self.name(&expr.ty), to: self.name(ty) });
         }
         self.convert(expr, ty)
+    }
+
+    pub(super) fn cast(self, ty: &Type, operand: &mut Expr) -> Result<Type, TypeError> {
+        self.decay(operand)?;
+        let from = &operand.ty;
+        let same_size = self.program.size_of(from) == self.program.size_of(ty);
+        let is_allowed = match (from, ty) {
+            (_, Type::Void) => true,
+            (_, Type::Array(..) | Type::Struct(_) | Type::Int(Int::Field(_))) => false,
+            (Type::Pointer(from), Type::Pointer(to))
+                if from.ty != to.ty || from.view != to.view =>
+            {
+                let is_bytes = matches!(to.ty, Type::Int(Int::Char | Int::UChar));
+                (is_bytes || to.view.is_some())
+                    && keeps_qualifiers(from, to)
+                    && !self.program.holds_pointers(&from.ty)
+            }
+            (Type::Vector(from), Type::Vector(to)) if from.is_of_bools() || to.is_of_bools() => {
+                from == to
+            }
+            // Padding would become a value.
+            (Type::Vector(from), Type::Vector(to)) => {
+                same_size && (from.lanes == to.lanes || (from.lanes * to.lanes).is_power_of_two())
+            }
+            // An extended vector would take the integer into every lane.
+            (Type::Vector(vector), Type::Int(int)) | (Type::Int(int), Type::Vector(vector)) => {
+                same_size && !vector.is_extended && int.is_standard() && *int != Int::Bool
+            }
+            _ => converts(from, ty),
+        };
+        if is_allowed { Ok(ty.clone()) } else { Err(self.no_conversion(from, ty)) }
+    }
+
+    pub(super) fn convert_lanes(self, ty: &Type, operand: &Expr) -> Result<Type, TypeError> {
+        match (&operand.ty, ty) {
+            (Type::Vector(from), Type::Vector(to))
+                if from.lanes == to.lanes && converts(&from.lane, &to.lane) =>
+            {
+                Ok(ty.clone())
+            }
+            (from, _) => Err(self.no_conversion(from, ty)),
+        }
     }
 
     /// Turns an array into a pointer to its first element.
@@ -41,13 +92,14 @@ impl Typer<'_> {
             if !expr.is_place() {
                 return Err(TypeError::Temporary);
             }
+            self.require_addressable(expr)?;
             let is_const = expr.category == Category::ConstPlace;
             wrap(expr, Type::pointer(Type::clone(element), is_const));
         }
         Ok(())
     }
 
-    /// Applies the integral promotions to an operand of `operator`.
+    /// Applies the integral promotions to an integer of up to 64 bits, an operand of `operator`.
     pub(super) fn promote(self, expr: &mut Expr, operator: &'static str) -> Result<Int, TypeError> {
         let int = expr.ty.as_int().ok_or_else(|| self.bad_operands(operator, &[&expr.ty]))?;
         wrap(expr, int.promoted().into());
@@ -66,27 +118,80 @@ impl Typer<'_> {
             zero_to_null(a);
             zero_to_null(b);
         }
-        let are_ints = a.ty.as_int().is_some() || b.ty.as_int().is_some();
-        if a.ty == b.ty || (!are_ints && converts(&a.ty, &b.ty)) {
+        let are_numbers = a.ty.is_number() || b.ty.is_number();
+        if a.ty == b.ty || (!are_numbers && converts(&a.ty, &b.ty)) {
             wrap(a, b.ty.clone());
-        } else if !are_ints && converts(&b.ty, &a.ty) {
+        } else if !are_numbers && converts(&b.ty, &a.ty) {
             wrap(b, a.ty.clone());
         } else {
             return Err(self.bad_operands(operator, &[&a.ty, &b.ty]));
         }
         Ok(())
     }
+
+    pub(super) fn refuse_uncast(self, expr: &Expr) -> Result<(), TypeError> {
+        if expr.needs_cast() { Err(TypeError::NeedsCast(self.name(&expr.ty))) } else { Ok(()) }
+    }
+
+    fn no_conversion(self, from: &Type, to: &Type) -> TypeError {
+        TypeError::Conversion { from: self.name(from), to: self.name(to) }
+    }
+}
+
+/// The type that the usual arithmetic conversions give two numbers. A 16-bit float goes only with
+/// its own kind, since compilers may or may not round what is converted to it.
+pub(super) fn common(a: &Type, b: &Type) -> Option<Type> {
+    Some(match (a, b) {
+        _ if is_short_float(a) || is_short_float(b) => (a == b).then(|| a.clone())?,
+        (Type::Int(a), Type::Int(b)) => a.common(*b).into(),
+        (Type::Wide(a), Type::Wide(b)) => Type::Wide(a.common(*b)),
+        (Type::Float(a), Type::Float(b)) => (*a.max(b)).into(),
+        (Type::Wide(_) | Type::Float(_), Type::Int(_)) => a.clone(),
+        (Type::Int(_), Type::Wide(_) | Type::Float(_)) => b.clone(),
+        _ => return None,
+    })
 }
 
 pub(super) fn converts(from: &Type, to: &Type) -> bool {
     match (from, to) {
-        (Type::Int(_), Type::Int(_))
-        | (Type::Pointer(_) | Type::FunctionPointer(_), Type::Int(Int::Bool))
+        // Compilers call a library for these, and a GPU has none.
+        (Type::Wide(_), Type::Float(_)) | (Type::Float(_), Type::Wide(_)) => false,
+        (Type::Float(Float::Half), Type::Float(Float::BFloat))
+        | (Type::Float(Float::BFloat), Type::Float(Float::Half))
+        | (Type::Float(_), Type::Int(Int::Field(_))) => false,
+        _ if from.is_number() && to.is_number() => true,
+        (Type::Pointer(_) | Type::FunctionPointer(_), Type::Int(Int::Bool))
         | (Type::Null, Type::Pointer(_) | Type::FunctionPointer(_)) => true,
         (Type::Pointer(from), Type::Pointer(to)) => {
-            from.ty == to.ty && from.is_const <= to.is_const
+            from.ty == to.ty && from.view == to.view && keeps_qualifiers(from, to)
         }
         _ => from == to,
+    }
+}
+
+fn keeps_qualifiers(from: &Pointee, to: &Pointee) -> bool {
+    from.is_const <= to.is_const && from.is_volatile <= to.is_volatile
+}
+
+fn is_short_float(ty: &Type) -> bool {
+    matches!(ty, Type::Float(Float::Half | Float::BFloat))
+}
+
+/// Whether a constant is still the same number as a `to`. A float may be rounded to another.
+fn is_kept(from: &Type, to: &Type, value: u128) -> bool {
+    let is_negative = |ty: &Type, value: u128| match ty {
+        Type::Int(int) => int.is_signed() && (value as i128) < 0,
+        Type::Wide(wide) => wide.is_signed && (value as i128) < 0,
+        _ => false,
+    };
+    match (from, to, arith::convert(from, to, value, Rounding::Nearest)) {
+        (Type::Float(_), Type::Float(to), Some(bits)) => {
+            bits as u64 & to.infinity() != to.infinity()
+        }
+        (_, Type::Float(_), Some(bits)) => {
+            arith::convert(to, from, bits, Rounding::Zero) == Some(value)
+        }
+        (_, _, kept) => kept == Some(value) && is_negative(from, value) == is_negative(to, value),
     }
 }
 

@@ -1,24 +1,26 @@
 //! The type of each kind of expression.
 
-use super::convert::{converts, wrap};
 use super::{MAX_NESTING, TypeError, Typer};
-use crate::{BinaryOp, Category, Expr, ExprKind, Int, Intrinsic, Signature, Type, UnaryOp};
+use crate::{BinaryOp, Category, Expr, ExprKind, Float, Int, Signature, Type, UnaryOp, arith};
 
 impl Typer<'_> {
     /// Converts the operands of `kind` as C++ does, and gives the node its type.
     pub fn expr(self, mut kind: ExprKind) -> Result<Expr, TypeError> {
         let (ty, category) = self.type_of(&mut kind)?;
-        let mut has_effects = matches!(
-            kind,
-            ExprKind::Assign(..)
-                | ExprKind::Step(..)
-                | ExprKind::Call(..)
-                | ExprKind::Intrinsic(..)
-        );
+        let mut has_effects = match kind {
+            ExprKind::Assign(..) | ExprKind::Step(..) | ExprKind::Call(..) => true,
+            ExprKind::Intrinsic(intrinsic, _) => intrinsic.operation.has_effects(),
+            _ => false,
+        };
         let mut height = 0;
-        for operand in kind.operands() {
+        for (index, operand) in kind.operands().enumerate() {
             has_effects |= operand.has_effects;
             height = height.max(operand.height + 1);
+            match &kind {
+                ExprKind::Cast(ty, _) if *ty == operand.ty => {}
+                ExprKind::Conditional(..) if index == 0 && ty.as_vector().is_some() => {}
+                _ => self.refuse_uncast(operand.written())?,
+            }
         }
         if height > MAX_NESTING {
             return Err(TypeError::TooDeep);
@@ -26,11 +28,15 @@ impl Typer<'_> {
         Ok(Expr { kind, ty, category, has_effects, height, pos: self.pos })
     }
 
-    /// Spells `value` of type `ty`. The result has the promoted type, unless that is `bool`.
+    /// Spells `value` of type `ty`. The result has a standard type that holds it.
     pub fn constant(self, ty: Int, value: u64) -> Expr {
         let build = |kind| self.expr(kind).expect("arithmetic on literals is well typed");
         let number = ty.number(value);
-        let ty = if ty == Int::Bool { ty } else { ty.promoted() };
+        let ty = match ty {
+            Int::Bool => ty,
+            Int::Exact { .. } => Int::of_size(ty.size(), ty.is_signed()).promoted(),
+            _ => ty.promoted(),
+        };
         let literal = |number: i128| build(ExprKind::Literal(ty, number as u64));
         let negative = |number| build(ExprKind::Unary(UnaryOp::Neg, literal(number).into()));
         match number {
@@ -44,12 +50,26 @@ impl Typer<'_> {
         }
     }
 
+    /// Spells the float with these bits, which must be finite.
+    pub fn float_constant(self, ty: Float, bits: u64) -> Expr {
+        let build = |kind| self.expr(kind).expect("arithmetic on literals is well typed");
+        let spelled = ty.max(Float::Single);
+        let magnitude = arith::float::to_f64(ty, bits & !ty.sign_bit());
+        let mut expr =
+            build(ExprKind::FloatLiteral(spelled, arith::float::from_f64(spelled, magnitude)));
+        if bits & ty.sign_bit() != 0 {
+            expr = build(ExprKind::Unary(UnaryOp::Neg, expr.into()));
+        }
+        if spelled == ty { expr } else { build(ExprKind::Cast(ty.into(), expr.into())) }
+    }
+
     fn type_of(self, kind: &mut ExprKind) -> Result<(Type, Category), TypeError> {
         let place = |ty: &Type, is_const| {
             Ok((ty.clone(), if is_const { Category::ConstPlace } else { Category::Place }))
         };
         let ty = match kind {
             ExprKind::Literal(int, _) => Type::Int(*int),
+            ExprKind::FloatLiteral(float, _) => Type::Float(*float),
             ExprKind::Null => Type::Null,
             ExprKind::Local(id) => {
                 let local = &self.function()[*id];
@@ -66,11 +86,8 @@ impl Typer<'_> {
             ExprKind::Special(..) => Int::UInt.into(),
             ExprKind::Implicit(_) => unreachable!("only the typer makes implicit conversions"),
             ExprKind::Cast(ty, operand) => self.cast(ty, operand)?,
-            ExprKind::Unary(UnaryOp::Not, operand) => {
-                self.convert(operand, &Type::BOOL)?;
-                Type::BOOL
-            }
-            ExprKind::Unary(op, operand) => self.promote(operand, op.symbol())?.into(),
+            ExprKind::ConvertLanes(ty, operand) => self.convert_lanes(ty, operand)?,
+            ExprKind::Unary(op, operand) => self.unary(*op, operand)?,
             ExprKind::Binary(op, a, b) => self.binary(*op, a, b)?,
             ExprKind::Logical(_, a, b) => {
                 self.convert(a, &Type::BOOL)?;
@@ -78,28 +95,29 @@ impl Typer<'_> {
                 Type::BOOL
             }
             ExprKind::Conditional(condition, a, b) => self.conditional(condition, a, b)?,
+            // Compilers differ on whether the result is still a bit-field.
+            ExprKind::Comma(_, b) if b.ty.is_bit_field() => {
+                return Err(self.bad_operands(",", &[&b.ty]));
+            }
             ExprKind::Comma(_, b) => {
                 self.decay(b)?;
                 b.ty.clone()
             }
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value)?,
-            ExprKind::Step(step, target) => {
-                self.writable(target, step.symbol())?;
-                if !matches!(target.ty, Type::Int(_) | Type::Pointer(_)) || target.ty == Type::BOOL
-                {
-                    return Err(self.bad_operands(step.symbol(), &[&target.ty]));
-                }
-                target.ty.clone()
-            }
+            ExprKind::Step(step, target) => self.step(*step, target)?,
             ExprKind::Index(base, index) => {
                 self.promote(index, "[]")?;
                 return match &base.ty {
                     Type::Pointer(pointee) => place(&pointee.ty, pointee.is_const),
                     // C++ would read `(c ? s : t).a[i]` after the index, and we copy it before.
-                    Type::Array(..) if !base.is_place() && index.has_effects => {
+                    Type::Array(..) | Type::Vector(_) if !base.is_place() && index.has_effects => {
                         Err(TypeError::Temporary)
                     }
                     Type::Array(element, _) => Ok((Type::clone(element), base.category)),
+                    Type::Vector(vector) if vector.is_of_bools() => {
+                        Ok((Type::BOOL, Category::Value))
+                    }
+                    Type::Vector(vector) => Ok((vector.lane.clone(), base.category)),
                     other => Err(self.bad_operands("[]", &[other])),
                 };
             }
@@ -115,10 +133,7 @@ impl Typer<'_> {
                 let pointee = pointee.ok_or_else(|| self.bad_operands("*", &[&pointer.ty]))?;
                 return place(&pointee.ty, pointee.is_const);
             }
-            ExprKind::AddressOf(object) if object.is_place() => {
-                Type::pointer(object.ty.clone(), object.category == Category::ConstPlace)
-            }
-            ExprKind::AddressOf(_) => return Err(TypeError::NotAPlace("&")),
+            ExprKind::AddressOf(object) => self.address_of(object)?,
             ExprKind::Call(callee, arguments) => match &callee.ty {
                 Type::FunctionPointer(signature) => self.call(signature, arguments)?,
                 other => return Err(self.bad_operands("()", &[other])),
@@ -129,99 +144,47 @@ impl Typer<'_> {
         Ok((ty, Category::Value))
     }
 
-    fn cast(self, ty: &Type, operand: &mut Expr) -> Result<Type, TypeError> {
-        self.decay(operand)?;
-        if *ty == Type::Void || (!ty.is_aggregate() && converts(&operand.ty, ty)) {
-            return Ok(ty.clone());
+    fn address_of(self, object: &Expr) -> Result<Type, TypeError> {
+        if !object.is_place() {
+            return Err(TypeError::NotAPlace("&"));
         }
-        Err(TypeError::Conversion { from: self.name(&operand.ty), to: self.name(ty) })
+        self.require_addressable(object)?;
+        Ok(match &object.kind {
+            ExprKind::Deref(base) | ExprKind::Index(base, _) if base.ty.as_pointer().is_some() => {
+                base.ty.clone()
+            }
+            _ => Type::pointer(object.ty.clone(), object.category == Category::ConstPlace),
+        })
     }
 
-    fn binary(self, op: BinaryOp, a: &mut Expr, b: &mut Expr) -> Result<Type, TypeError> {
-        self.decay(a)?;
-        self.decay(b)?;
-        if op == BinaryOp::Add && b.ty.as_pointer().is_some() {
-            std::mem::swap(a, b);
+    /// Refuses a place that a plain pointer could not be trusted to reach.
+    pub(super) fn require_addressable(self, object: &Expr) -> Result<(), TypeError> {
+        let is_bytes = matches!(object.ty.innermost(), Type::Int(Int::Char | Int::UChar));
+        let mut part = object;
+        while let ExprKind::Member(whole, ..) | ExprKind::Index(whole, _) = &part.kind {
+            match whole.ty {
+                Type::Pointer(_) => break,
+                Type::Vector(_) => return Err(TypeError::NoAddress("a vector's lane")),
+                _ if part.ty.is_bit_field() => return Err(TypeError::NoAddress("a bit-field")),
+                Type::Struct(id) if self.program[id].form.is_union && !is_bytes => {
+                    return Err(TypeError::NoAddress("a union's member"));
+                }
+                Type::Struct(id)
+                    if self.program[id].form.is_packed && self.program.align_of(&part.ty) > 1 =>
+                {
+                    return Err(TypeError::NoAddress("a packed field"));
+                }
+                _ => part = whole,
+            }
         }
-        let result = |operands: Type| if op.is_comparison() { Type::BOOL } else { operands };
-        match (&a.ty, &b.ty) {
-            (Type::Int(_), Type::Int(_)) if op.is_shift() => {
-                self.promote(b, op.symbol())?;
-                Ok(self.promote(a, op.symbol())?.into())
-            }
-            (Type::Int(left), Type::Int(right)) => {
-                let common = Type::Int(left.common(*right));
-                wrap(a, common.clone());
-                wrap(b, common.clone());
-                Ok(result(common))
-            }
-            (Type::Pointer(_), Type::Int(_)) if matches!(op, BinaryOp::Add | BinaryOp::Sub) => {
-                self.promote(b, op.symbol())?;
-                Ok(a.ty.clone())
-            }
-            (Type::Pointer(_), Type::Pointer(_)) if op.is_comparison() || op == BinaryOp::Sub => {
-                self.unify(a, b, op.symbol())?;
-                Ok(result(Int::Long.into()))
-            }
-            (left, _) if op.is_equality() && !left.is_aggregate() && *left != Type::Void => {
-                self.unify(a, b, op.symbol())?;
-                Ok(Type::BOOL)
-            }
-            (left, right) => Err(self.bad_operands(op.symbol(), &[left, right])),
-        }
+        Ok(())
     }
 
-    fn conditional(
+    pub(super) fn call(
         self,
-        condition: &mut Expr,
-        a: &mut Expr,
-        b: &mut Expr,
+        signature: &Signature,
+        arguments: &mut [Expr],
     ) -> Result<Type, TypeError> {
-        self.convert(condition, &Type::BOOL)?;
-        self.decay(a)?;
-        self.decay(b)?;
-        match (&a.ty, &b.ty) {
-            (Type::Int(left), Type::Int(right)) if left != right => {
-                let common = Type::Int(left.common(*right));
-                wrap(a, common.clone());
-                wrap(b, common);
-            }
-            _ => self.unify(a, b, "?:")?,
-        }
-        Ok(a.ty.clone())
-    }
-
-    fn assign(
-        self,
-        op: Option<BinaryOp>,
-        target: &Expr,
-        value: &mut Expr,
-    ) -> Result<Type, TypeError> {
-        self.writable(target, "=")?;
-        match (op, &target.ty, &value.ty) {
-            (_, Type::Array(..), _) => return Err(self.bad_operands("=", &[&target.ty])),
-            (None, ty, _) => self.convert(value, ty)?,
-            (Some(op @ (BinaryOp::Shl | BinaryOp::Shr)), Type::Int(_), _)
-            | (Some(op @ (BinaryOp::Add | BinaryOp::Sub)), Type::Pointer(_), _) => {
-                self.promote(value, op.symbol())?;
-            }
-            (Some(op), Type::Int(left), Type::Int(right)) if !op.is_comparison() => {
-                wrap(value, left.common(*right).into());
-            }
-            (Some(op), left, right) => return Err(self.bad_operands(op.symbol(), &[left, right])),
-        }
-        Ok(target.ty.clone())
-    }
-
-    fn writable(self, target: &Expr, operator: &'static str) -> Result<(), TypeError> {
-        match target.category {
-            Category::Place => Ok(()),
-            Category::ConstPlace => Err(TypeError::Constant),
-            Category::Value => Err(TypeError::NotAPlace(operator)),
-        }
-    }
-
-    fn call(self, signature: &Signature, arguments: &mut [Expr]) -> Result<Type, TypeError> {
         let (expected, found) = (signature.parameters.len(), arguments.len());
         if expected != found {
             return Err(TypeError::ArgumentCount { expected, found });
@@ -232,25 +195,8 @@ impl Typer<'_> {
         Ok(signature.returns.clone())
     }
 
-    fn intrinsic(self, intrinsic: Intrinsic, arguments: &mut [Expr]) -> Result<Type, TypeError> {
-        let (returns, parameters) = match (intrinsic, &mut *arguments) {
-            (Intrinsic::SyncThreads, _) => (Type::Void, vec![]),
-            (Intrinsic::Ballot, _) => (Int::UInt.into(), vec![Int::UInt, Int::Int]),
-            (Intrinsic::Shuffle | Intrinsic::ShuffleXor, [_, value, _]) => {
-                let ty = self.promote(value, intrinsic.name())?;
-                if ty.bits() != 32 {
-                    return Err(self.bad_operands(intrinsic.name(), &[&value.ty]));
-                }
-                (ty.into(), vec![Int::UInt, ty, Int::Int])
-            }
-            (_, other) => return Err(TypeError::ArgumentCount { expected: 3, found: other.len() }),
-        };
-        let parameters = parameters.into_iter().map(Type::Int).collect();
-        self.call(&Signature { returns, parameters }, arguments)
-    }
-
     fn aggregate(self, ty: &Type, parts: &mut [Expr]) -> Result<Type, TypeError> {
-        if !ty.is_aggregate() {
+        if !ty.has_parts() {
             return Err(self.bad_operands("{}", &[ty]));
         }
         for (index, part) in parts.iter_mut().enumerate() {

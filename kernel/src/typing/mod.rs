@@ -2,9 +2,11 @@
 
 mod convert;
 mod expr;
+mod intrinsic;
+mod operator;
 mod stmt;
 
-use crate::{Function, FunctionId, Pos, Program, Type};
+use crate::{Function, FunctionId, Int, Pos, Program, Struct, Type};
 
 /// How deeply expressions, statements and types may nest.
 pub const MAX_NESTING: u16 = 256;
@@ -29,6 +31,12 @@ pub enum TypeError {
     Narrowing { from: String, to: String },
     #[error("`{0}` needs a variable, an element or a field")]
     NotAPlace(&'static str),
+    #[error("the subset has no pointers to {0}")]
+    NoAddress(&'static str),
+    #[error("compilers differ on this result, so the subset needs a cast to `{0}` around it")]
+    NeedsCast(String),
+    #[error("the subset has no {0}")]
+    Field(&'static str),
     #[error("this cannot be changed, because it is constant")]
     Constant,
     #[error("a constant needs an initializer")]
@@ -68,6 +76,27 @@ impl<'a> Typer<'a> {
             1..=MAX_OBJECT_BYTES => Ok(()),
             _ => Err(TypeError::TooLarge),
         }
+    }
+
+    /// Checks that all compilers lay out and reach the fields of a struct in one way.
+    pub fn fields(self, definition: &Struct) -> Result<(), TypeError> {
+        let (form, program) = (definition.form, self.program);
+        let refusal = |field: &crate::Field| match &field.ty {
+            Type::Int(int @ Int::Field(_)) if int.size() > 8 => Some("bit-field over nine bytes"),
+            ty if form.is_union && program.holds_pointers(ty) => Some("pointer in a union"),
+            ty if form.is_packed && ty.is_aggregate() && program.align_of(ty) > 1 => {
+                Some("aligned array or struct in a packed one")
+            }
+            ty if field.align.is_some() && (form.is_packed || ty.is_bit_field()) => {
+                Some("`alignas` on a packed field or a bit-field")
+            }
+            _ => None,
+        };
+        definition
+            .fields
+            .iter()
+            .find_map(refusal)
+            .map_or(Ok(()), |what| Err(TypeError::Field(what)))
     }
 
     fn function(self) -> &'a Function {

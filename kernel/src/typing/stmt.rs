@@ -16,7 +16,9 @@ impl Typer<'_> {
             }
             StmtKind::If(condition, ..) => self.convert(condition, &Type::BOOL)?,
             StmtKind::Switch(value, cases) => {
-                self.promote(value, "switch")?;
+                if !self.promote(value, "switch")?.is_standard() {
+                    return Err(self.bad_operands("switch", &[&value.ty]));
+                }
                 let mut labels = FxHashSet::default();
                 if !cases.iter().all(|case| labels.insert(case.label)) {
                     return Err(TypeError::RepeatedLabel);
@@ -36,7 +38,9 @@ impl Typer<'_> {
             | StmtKind::Expr(_)
             | StmtKind::Block(_)
             | StmtKind::Break
-            | StmtKind::Continue => {}
+            | StmtKind::Continue
+            | StmtKind::Goto(_)
+            | StmtKind::Label(_) => {}
         }
         Ok(Stmt { kind, pos: self.pos })
     }
@@ -44,7 +48,7 @@ impl Typer<'_> {
     /// Converts the initializer of a global of type `ty`, which must be constant.
     pub fn global_initializer(self, mut init: Expr, ty: &Type) -> Result<Expr, TypeError> {
         self.convert(&mut init, ty)?;
-        self.program.flatten(&init, 0, &mut Vec::new()).map_err(|_| TypeError::NotConstant)?;
+        self.program.flatten(&init, 0, &mut Vec::new()).ok_or(TypeError::NotConstant)?;
         Ok(init)
     }
 }

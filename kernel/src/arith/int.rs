@@ -23,7 +23,7 @@ impl Checked {
     }
 }
 
-/// `op a`, where `a` has the promoted type `ty`, or `bool` for `!`.
+/// `op a`, where `a` has type `ty`, which is `bool` for `!`.
 #[inline(always)]
 pub fn unary(op: UnaryOp, ty: Int, a: u64) -> Checked {
     match op {
@@ -34,7 +34,7 @@ pub fn unary(op: UnaryOp, ty: Int, a: u64) -> Checked {
     }
 }
 
-/// `a op b`, where both have the promoted type `ty`. A shift count may have any type.
+/// `a op b`, where both have type `ty`: a promoted type, or that of a lane. A shift count may have any type.
 #[inline(always)]
 pub fn binary(op: BinaryOp, ty: Int, a: u64, b: u64) -> Checked {
     let less = |a: u64, b: u64| if ty.is_signed() { (a as i64) < b as i64 } else { a < b };
@@ -62,11 +62,11 @@ pub fn binary(op: BinaryOp, ty: Int, a: u64, b: u64) -> Checked {
     }
 }
 
-/// A result computed in 64 bits, which is exact for narrower operands.
+/// A result computed in 64 bits, which is exact for operands of up to 32.
 #[inline(always)]
 fn wrapped(ty: Int, wide: u64, overflows_64_bits: bool) -> Checked {
     let value = ty.convert(wide);
-    let overflows = if ty.bits() == 64 { overflows_64_bits } else { value != wide };
+    let overflows = (ty.bits() > 32 && overflows_64_bits) | (value != wide);
     Checked { value, is_undefined: ty.is_signed() && overflows }
 }
 
@@ -131,14 +131,19 @@ mod tests {
     }
 
     #[test]
-    fn operators_follow_the_standard_around_every_power_of_two() {
-        let near_powers = (0..64).flat_map(|bit| [(1u64 << bit) - 1, 1 << bit, (1 << bit) + 1]);
+    fn operators_follow_the_standard_around_powers_of_two() {
+        let near_powers = (0..64)
+            .filter(|bit| bit % 8 < 2 || bit % 8 > 5 || *bit < 6)
+            .flat_map(|bit| [(1u64 << bit) - 1, 1 << bit, (1 << bit) + 1]);
         let edges: Vec<u64> = near_powers.flat_map(|edge| [edge, edge.wrapping_neg()]).collect();
-        for ty in [Int::Int, Int::UInt, Int::Long, Int::ULong] {
+        let exact = |bits, is_signed| Int::Exact { bits, is_signed };
+        let odd = [Int::SChar, Int::UShort, exact(5, true), exact(47, true), exact(33, false)];
+        for ty in [Int::Int, Int::UInt, Int::Long, Int::ULong].into_iter().chain(odd) {
             for op in BinaryOp::ALL {
                 for (&a, &b) in edges.iter().flat_map(|a| edges.iter().map(move |b| (a, b))) {
                     let (a, b) = (ty.convert(a), ty.convert(b));
-                    let computed = binary(op, ty, a, b).ok().map(|value| ty.number(value));
+                    let result = if op.is_comparison() { Int::Bool } else { ty };
+                    let computed = binary(op, ty, a, b).ok().map(|value| result.number(value));
                     let (a, b) = (ty.number(a), ty.number(b));
                     assert_eq!(computed, exactly(op, ty, a, b), "{a} {op:?} {b} as {ty:?}");
                 }
