@@ -12,6 +12,7 @@ mod lower;
 mod options;
 mod passes;
 mod pipeline;
+mod refusals;
 
 use analysis::Reach;
 pub use faults::{PLANTED_FAULTS, PlantedFault};
@@ -29,6 +30,9 @@ pub enum CompileError {
     /// The source cannot be compiled, which is nobody's bug.
     #[error(transparent)]
     OutsideSubset(#[from] ParseError),
+    /// nvcc refuses this too.
+    #[error("`{owner}` uses `{what}`, which only clang compiles")]
+    ClangOnly { what: String, owner: String },
     /// No CUDA compiler can compile this.
     #[error(
         "the parameters of kernel `{kernel}` take {bytes} bytes, and PTX allows \
@@ -76,19 +80,6 @@ fn optimize<'a>(
     options: &'a Options,
     verifies_each: bool,
 ) -> Result<Pipeline<'a>, CompileError> {
-    check_parameters(program)?;
+    refusals::check(program, options)?;
     Pipeline::optimize(lower::lower(program), options, verifies_each)
-}
-
-fn check_parameters(program: &Program) -> Result<(), CompileError> {
-    for kernel in program.functions.iter().filter(|function| function.is_kernel) {
-        let bytes = kernel.parameters().iter().fold(0u64, |end, parameter| {
-            let start = end.next_multiple_of(program.align_of(&parameter.ty).into());
-            start + u64::from(program.size_of(&parameter.ty))
-        });
-        if bytes > MAX_KERNEL_PARAMETER_BYTES {
-            return Err(CompileError::ParametersTooLarge { kernel: kernel.name.clone(), bytes });
-        }
-    }
-    Ok(())
 }

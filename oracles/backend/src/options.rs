@@ -84,6 +84,11 @@ impl Options {
         }
         Ok(options)
     }
+
+    /// The number in the target's name.
+    pub(crate) fn sm(&self) -> u32 {
+        self.arch.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(u32::MAX)
+    }
 }
 
 fn fault_names() -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use warpsmith_kernel::{Intrinsic, Special};
+use warpsmith_kernel::Special;
 
 use super::function::Emitter;
 use super::registers::{Class, Operand};
@@ -47,7 +47,7 @@ impl<'a> Emitter<'a> {
             }
             Op::Call(_) | Op::CallIndirect(_) => self.call(inst, following),
             Op::Result(_) => {}
-            Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic, value, args),
+            Op::Intrinsic(_) => ptx!(self.out, "bar.sync 0"),
             Op::Mad => self.compute(format_args!("mad.lo.s{bits}"), value, args),
             Op::MulWide { is_signed } => {
                 self.compute(format_args!("mul.wide.{}32", sign(is_signed)), value, args);
@@ -145,20 +145,6 @@ impl<'a> Emitter<'a> {
             }
             _ => ptx!(self.out, "cvt.u{bits}.u{} {to}, {from}", from_type.bits()),
         }
-    }
-
-    fn intrinsic(&mut self, intrinsic: Intrinsic, value: Value, args: &[Value]) {
-        let mode = match intrinsic {
-            Intrinsic::SyncThreads => return ptx!(self.out, "bar.sync 0"),
-            Intrinsic::Ballot => {
-                return self.compute("vote.sync.ballot.b32", value, &[args[1], args[0]]);
-            }
-            Intrinsic::Shuffle => "idx",
-            Intrinsic::ShuffleXor => "bfly",
-        };
-        let (to, from) = (self.register(value), self.register(args[1]));
-        let (mask, lane) = (self.operand(args[0]), self.operand(args[2]));
-        ptx!(self.out, "shfl.sync.{mode}.b32 {to}, {from}, {lane}, 31, {mask}");
     }
 
     pub fn load(&mut self, value: Value, space: &str, address: impl Display) {

@@ -22,8 +22,8 @@ pub fn table_ends(body: &mut Rewriter, call: Value, module: &mut Module) -> Opti
     let [table, _] = body.args_of(entry, Op::Offset)?;
     let Op::Address(Object::Global(table)) = body[table].op else { return None };
     let table = module.global(table);
-    match (table.init.first()?.value, table.init.last()?.value) {
-        (first @ Constant::Function(callee), last) if first == last && table.is_const => {
+    match (&table.init.first()?.value, &table.init.last()?.value) {
+        (first @ &Constant::Function(callee), last) if first == last && table.is_const => {
             devirtualize::make_direct(body, call, callee)
         }
         _ => None,

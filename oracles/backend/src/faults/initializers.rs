@@ -11,7 +11,7 @@ pub fn without_padding(module: &mut Module) -> bool {
     for global in &mut module.globals {
         let (mut end, mut lost) = (0, 0);
         for initial in &mut global.init {
-            let Constant::Int(_) = initial.value else { break };
+            let Constant::Bits(_) = initial.value else { break };
             lost += Some(initial.offset - end).filter(|&gap| gap < initial.size).unwrap_or(0);
             end = initial.offset + initial.size;
             initial.offset -= lost;
@@ -24,8 +24,8 @@ pub fn without_padding(module: &mut Module) -> bool {
 pub fn low_word(module: &mut Module) -> bool {
     let mut has_changed = false;
     for initial in module.globals.iter_mut().flat_map(|global| &mut global.init) {
-        if matches!(initial.value, Constant::Int(bits @ 1..) if bits as u32 == 0) {
-            initial.value = Constant::Int(0);
+        if matches!(initial.value, Constant::Bits(bits @ 1..) if bits as u32 == 0) {
+            initial.value = Constant::Bits(0);
             has_changed = true;
         }
     }

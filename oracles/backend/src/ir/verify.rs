@@ -1,7 +1,5 @@
 //! Checks the rules that every pass may rely on and must keep.
 
-use warpsmith_kernel::Intrinsic;
-
 use super::{BlockId, Body, Convert, Exit, Function, Inst, Module, Op, Piece, Type, Value};
 use crate::analysis::Dominators;
 
@@ -133,9 +131,7 @@ fn is_well_typed(module: &Module, body: &Body, inst: &Inst) -> bool {
                 .and_then(|signature| signature.results().get(number as usize))
                 .is_some_and(|piece| piece.ty == ty),
         },
-        (Op::Intrinsic(Intrinsic::SyncThreads), []) => ty == Void,
-        (Op::Intrinsic(Intrinsic::Ballot), [I32, Bool])
-        | (Op::Intrinsic(Intrinsic::Shuffle | Intrinsic::ShuffleXor), [I32, I32, I32]) => ty == I32,
+        (Op::Intrinsic(_), []) => ty == Void,
         (Op::Mad, &[a, b, c]) => is_word && [a, b, c] == [ty; 3],
         (Op::MulWide { .. }, [I32, I32]) => ty == I64,
         (Op::BitField { .. }, &[from]) => is_word && from == ty,

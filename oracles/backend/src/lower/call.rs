@@ -139,10 +139,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn intrinsic(&mut self, which: Intrinsic, arguments: &'a [Expr], ty: Type) -> Value {
-        let mut args: Values = arguments.iter().map(|argument| self.value(argument)).collect();
-        if which == Intrinsic::Ballot {
-            args[1] = self.convert(args[1], true, Type::Bool);
-        }
+        let args: Values = arguments.iter().map(|argument| self.value(argument)).collect();
         self.emit(Op::Intrinsic(which), ty, &args)
     }
 }

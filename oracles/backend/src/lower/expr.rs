@@ -56,6 +56,9 @@ impl<'a> Builder<'a, '_> {
                 self.call(callee, arguments, None).expect("it returns a scalar")
             }
             ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments, ty),
+            ExprKind::FloatLiteral(..) | ExprKind::ConvertLanes(..) => {
+                unreachable!("it was refused")
+            }
             ExprKind::Aggregate(..) => unreachable!("an aggregate is not a scalar"),
         }
     }
@@ -214,7 +217,8 @@ impl<'a> Builder<'a, '_> {
         let place = self.place(target);
         if let Some(op) = op {
             let old = self.load(place, scalar_type(&target.ty));
-            let int = target.ty.as_int().map(|_| Expr::operation_type(op, target, source));
+            let int =
+                target.ty.as_int().and_then(|_| Expr::operation_type(op, target, source).as_int());
             value = self.update(op, (old, &target.ty), (value, &source.ty), int);
         }
         self.store(place, value);

@@ -66,7 +66,7 @@ fn scalar_type(ty: &tree::Type) -> Type {
     match ty {
         tree::Type::Int(int) => int_type(*int),
         tree::Type::Null | tree::Type::Pointer(_) | tree::Type::FunctionPointer(_) => Type::PTR,
-        tree::Type::Void | tree::Type::Array(..) | tree::Type::Struct(_) => Type::Void,
+        _ => Type::Void,
     }
 }
 

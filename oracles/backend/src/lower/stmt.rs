@@ -16,7 +16,7 @@ impl<'a> Builder<'a, '_> {
     fn statement(&mut self, stmt: &'a Stmt) {
         let jump = |to: Option<BlockId>| Exit::jump(to.expect("the parser checks jumps"), &[]);
         match &stmt.kind {
-            StmtKind::Declare(_, None) => {}
+            StmtKind::Declare(_, None) | StmtKind::Goto(_) | StmtKind::Label(_) => {}
             StmtKind::Declare(local, Some(init)) => {
                 self.initialize(self.locals[local.index()], init);
             }

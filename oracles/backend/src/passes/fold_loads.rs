@@ -28,7 +28,8 @@ pub fn initial_value(body: &mut Body, global: &Global, offset: u32, ty: Type) ->
     let Some(initial) = initial else { return Some(body.constant(ty, 0)) };
     match initial.value {
         _ if (initial.offset, initial.size) != (offset, ty.size()) => None,
-        Constant::Int(bits) => Some(body.constant(ty, bits)),
+        Constant::Bits(bits) => Some(body.constant(ty, bits)),
+        Constant::Address(_) => None,
         Constant::Null => Some(body.constant(ty, 0)),
         Constant::Function(id) => (ty == Type::PTR).then(|| body.address(Object::Function(id))),
     }

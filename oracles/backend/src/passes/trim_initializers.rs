@@ -11,7 +11,7 @@ fn run(module: &mut Module) -> bool {
     let mut has_changed = false;
     for global in &mut module.globals {
         let before = global.init.len();
-        global.init.retain(|initial| !matches!(initial.value, Constant::Int(0) | Constant::Null));
+        global.init.retain(|initial| !matches!(initial.value, Constant::Bits(0) | Constant::Null));
         has_changed |= global.init.len() < before;
     }
     has_changed
