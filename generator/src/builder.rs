@@ -118,7 +118,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
     pub fn new_local(&mut self, ty: Type, stem: Option<char>) -> LocalId {
         let function = &mut self.program[self.scope.function];
         let name = format!("{}{}", stem.unwrap_or_else(|| stem_for(&ty)), self.scope.next_number());
-        function.add_local(Local { name, ty, is_const: false })
+        function.add_local(Local::new(name, ty))
     }
 }
 

@@ -109,7 +109,7 @@ impl Builder<'_, '_> {
     ) -> LocalId {
         let pointer = Type::pointer(ty.into(), !matches!(role, Role::Output(_)));
         interface.0.push(Port { ty, role });
-        self.program[self.scope.function].add_local(Local { name, ty: pointer, is_const: false })
+        self.program[self.scope.function].add_local(Local::new(name, pointer))
     }
 
     fn declare_state(&mut self, state: &State, input: Option<&(LocalId, Int)>) -> Block {
@@ -121,6 +121,7 @@ impl Builder<'_, '_> {
                 space: Space::Device,
                 is_const: false,
                 is_static: self.choices.one_in(2),
+                align: None,
                 init: None,
             });
             self.scope.variables.push(Variable::new(Root::ThreadRow(global), ty.clone(), true));
@@ -130,7 +131,7 @@ impl Builder<'_, '_> {
             Some(&(buffer, _)) => index(self.node(ExprKind::Local(buffer)), thread_index()),
             None => self.initializer(ty),
         };
-        let local = Local { name: name.clone(), ty: ty.clone(), is_const: false };
+        let local = Local::new(name.clone(), ty.clone());
         let local = self.program[self.scope.function].add_local(local);
         vec![self.declare(local, init)]
     }

@@ -121,7 +121,7 @@ impl Repair<'_, '_> {
                 binary(*op, a, b)
             }
             ExprKind::Assign(Some(op), target, value) => {
-                let ty = Expr::operation_type(*op, target, value);
+                let ty = Expr::operation_type(*op, target, value).as_int()?;
                 let (op, value) = self.update(*op, ty, written(value));
                 assign(Some(op), written(target), value)
             }

@@ -148,7 +148,7 @@ impl Builder<'_, '_> {
                 Parameter::Pointer(reach) => reach.pointer_type(),
             };
             let name = format!("{}{}", stem_for(&ty), scope.next_number());
-            let local = self.program[id].add_local(Local { name, ty, is_const: false });
+            let local = self.program[id].add_local(Local::new(name, ty));
             scope.variables.push(match parameter.clone() {
                 Parameter::Value(ty) => Variable::new(Root::Local(local), ty, true),
                 Parameter::Pointer(Reach { element, indices, is_writable }) => {
@@ -204,6 +204,7 @@ impl Builder<'_, '_> {
             space: self.choices.pick(&[Space::Device, Space::Device, Space::Constant]),
             is_const: self.choices.one_in(2),
             is_static: self.choices.one_in(3),
+            align: None,
             init,
         })
     }

@@ -181,6 +181,7 @@ pub fn global_table(b: &mut Builder) -> Option<Block> {
         space: b.choices.pick(&[Space::Device, Space::Constant]),
         is_const: b.choices.one_in(2),
         is_static: b.choices.one_in(3),
+        align: None,
         init: Some(init),
     });
     b.scope.variables.push(Variable::new(Root::Global(global), ty, false));

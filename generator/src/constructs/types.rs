@@ -39,7 +39,15 @@ impl Builder<'_, '_> {
                 scalars += self.scalars_in(&ty);
                 fields.push((format!("m{field}"), ty));
             }
-            let definition = Struct::new(format!("S{number}"), fields, &self.program);
+            let definition = Struct::new(
+                format!("S{number}"),
+                Default::default(),
+                fields
+                    .into_iter()
+                    .map(|(name, ty)| warpsmith_kernel::Field::new(name, ty))
+                    .collect(),
+                &self.program,
+            );
             self.program.add_struct(definition);
         }
     }

@@ -10,7 +10,7 @@ use super::{Computed, Trouble, compare};
 use crate::{BinaryOp, Float, Int, Pure, Rounding};
 
 pub const NAN_BITS: Trouble = Trouble::Unspecified("the bits of a NaN");
-pub const SIGNALLING_NAN: Trouble = Trouble::Unspecified("what becomes of a signalling NaN");
+pub const SIGNALLING_NAN: &str = "what becomes of a signalling NaN";
 const ZERO_SIGN: Trouble = Trouble::Unspecified("which of two zeros is the lesser");
 
 /// Evaluates `$body`, a software float, with `$soft` as the type that stands for `$ty`.
@@ -71,7 +71,7 @@ pub fn from_f64(ty: Float, value: f64) -> u64 {
 /// The float with these bits, of which only the low ones count.
 pub fn from_bits(ty: Float, bits: u64) -> Computed<u64> {
     let bits = bits & (ty.sign_bit() | (ty.sign_bit() - 1));
-    if ty.is_signalling(bits) { Err(SIGNALLING_NAN) } else { Ok(bits) }
+    if ty.is_signalling(bits) { Err(Trouble::Unspecified(SIGNALLING_NAN)) } else { Ok(bits) }
 }
 
 pub fn convert(from: Float, to: Float, bits: u64, rounding: Rounding) -> u64 {

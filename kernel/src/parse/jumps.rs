@@ -28,7 +28,7 @@ impl Parser<'_> {
                 StmtKind::Declare(..) => declarations += 1,
                 StmtKind::Goto(label) => jumps.push(((label, stmt.pos), declarations)),
                 StmtKind::Label(label) if seen.insert(label) => {
-                    drop(labels.insert(label, declarations))
+                    labels.insert(label, declarations);
                 }
                 StmtKind::Label(label) => {
                     return Err(self.error(stmt.pos, Problem::Redeclared(label.to_string())));

@@ -8,7 +8,9 @@ impl Typer<'_> {
     pub(super) fn unary(self, op: UnaryOp, operand: &mut Expr) -> Result<Type, TypeError> {
         match (op, operand.ty.lane()) {
             (UnaryOp::Not, _) => self.convert(operand, &Type::BOOL)?,
-            _ if operand.ty.as_int().is_some() => drop(self.promote(operand, op.symbol())?),
+            _ if operand.ty.as_int().is_some() => {
+                return self.promote(operand, op.symbol()).map(Type::Int);
+            }
             (UnaryOp::BitNot, Type::Int(_) | Type::Wide(_)) => {}
             (UnaryOp::Neg | UnaryOp::Plus, lane) if lane.is_number() && *lane != Type::BOOL => {}
             _ => return Err(self.bad_operands(op.symbol(), &[&operand.ty])),

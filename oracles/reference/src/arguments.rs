@@ -53,6 +53,7 @@ pub fn bind(program: &Program, launch: &Launch) -> Result<Entry, LaunchError> {
     }
     let mut arguments = Vec::new();
     let mut views: Vec<Option<Pointee>> = vec![None; parameters.len()];
+    let mut restricted = vec![None; parameters.len()];
     for (number, parameter) in parameters.iter().enumerate() {
         let argument = argument(program, launch, number, parameter)?;
         if let (Argument::Pointer { buffer, .. }, Type::Pointer(pointee)) =
@@ -66,6 +67,13 @@ pub fn bind(program: &Program, launch: &Launch) -> Result<Entry, LaunchError> {
                 });
             }
             view.is_const &= pointee.is_const;
+            if restricted[*buffer]
+                .replace(parameter.is_restrict)
+                .is_some_and(|was| was || parameter.is_restrict)
+            {
+                let why = "it shares its buffer with another, and one of them is `__restrict__`";
+                return Err(LaunchError::NotModelled { number, why });
+            }
         }
         arguments.push(argument);
     }
@@ -87,11 +95,7 @@ fn argument(
     let mismatch =
         |needs| LaunchError::Mismatch { number, parameter: parameter.name.clone(), needs };
     let pointee = parameter.ty.as_pointer().map(|pointee| &pointee.ty);
-    let mut holds_pointers = false;
-    program.for_each_scalar(pointee.unwrap_or(&parameter.ty).innermost(), 0, &mut |scalar, _| {
-        holds_pointers |= scalar.as_int().is_none();
-    });
-    if holds_pointers {
+    if program.holds_pointers(pointee.unwrap_or(&parameter.ty)) {
         return Err(LaunchError::NotModelled { number, why: "it holds pointers" });
     }
     let bytes = match &launch.args[number] {

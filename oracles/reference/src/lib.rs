@@ -22,7 +22,7 @@ use warpsmith_kernel::{Expr, Program, Stmt};
 pub use arguments::LaunchError;
 use interpreter::{Interpreter, Machine};
 pub use lanes::{Lanes, Mask};
-pub use outcome::{Access, Fault, Outcome, Reason, Thread, Violation};
+pub use outcome::{Access, Fault, Integer, Outcome, Reason, Thread, Violation};
 pub use results::Results;
 pub use stepper::{Checkpoint, Stepper};
 
@@ -50,7 +50,10 @@ pub fn run_with(
         interpreter.start_block(block, entry.kernel, &entry.arguments);
         interpreter.block(&program[entry.kernel].body);
         if let Some(violation) = interpreter.machine.violations.pop() {
-            return Ok(Outcome::Undefined(violation));
+            return Ok(match violation.fault {
+                Fault::Unspecified(what) => Outcome::Inconclusive(Reason::Unspecified(what)),
+                _ => Outcome::Undefined(violation),
+            });
         }
         if let Some(reason) = interpreter.machine.gave_up {
             return Ok(Outcome::Inconclusive(reason));
@@ -64,6 +67,7 @@ pub trait Observer {
     /// The threads in `lanes` are about to run `stmt`.
     fn statement(&mut self, _stmt: &Stmt, _lanes: &Mask) {}
 
-    /// The threads in `lanes` have computed, or read, the integer `expr`.
-    fn value(&mut self, _expr: &Expr, _values: &Lanes, _lanes: &Mask) {}
+    /// The threads in `lanes` have computed, or read, the number or the vector `expr`. An integer
+    /// of up to 64 bits or a float has one part, a wider integer two, and a vector one for each lane.
+    fn value(&mut self, _expr: &Expr, _parts: &[Lanes], _lanes: &Mask) {}
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use warpsmith_kernel::{BinaryOp, Int, Pos};
+use warpsmith_kernel::arith::{self, Trouble};
+use warpsmith_kernel::{BinaryOp, Float, Int, Pos, Type, Wide};
 
 use crate::{Mask, Results};
 
@@ -44,14 +45,27 @@ pub struct Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     /// A negation appears as a subtraction from zero.
-    #[error("{a} {} {b} overflows `{}`", op.symbol(), ty.name())]
-    SignedOverflow { op: BinaryOp, ty: Int, a: i128, b: i128 },
-    #[error("the shift count {count} is out of range for `{}`", ty.name())]
-    ShiftCount { ty: Int, count: i128 },
-    #[error("{value} << {count} is negative or loses bits of `{}`", ty.name())]
-    ShiftedValue { ty: Int, value: i128, count: i128 },
+    #[error("{a} {} {b} overflows `{ty}`", op.symbol())]
+    SignedOverflow { op: BinaryOp, ty: Integer, a: i128, b: i128 },
+    #[error("the shift count {count} is out of range for `{ty}`")]
+    ShiftCount { ty: Integer, count: i128 },
+    #[error("{value} << {count} is negative or loses bits of `{ty}`")]
+    ShiftedValue { ty: Integer, value: i128, count: i128 },
     #[error("division by zero")]
     DivisionByZero,
+    #[error("{:e} does not fit `{to}`", arith::float::to_f64(*from, *bits))]
+    FloatCastOverflow { from: Float, to: Int, bits: u64 },
+    #[error("`{function}` is not defined for {argument}")]
+    BadArgument { function: &'static str, argument: i128 },
+    #[error("this was promised not to happen")]
+    Unreachable,
+    #[error("the source and the destination overlap")]
+    OverlappingCopy,
+    #[error("an atomic operation needs global or shared memory")]
+    AtomicOnLocal,
+    /// No rule is broken, and yet no one result is right. [`run`](crate::run) is then inconclusive.
+    #[error("the result may depend on {0}")]
+    Unspecified(&'static str),
     #[error("element {index} is outside an array of {length}")]
     OutOfBounds { index: i128, length: u32 },
     #[error("the address is not a multiple of {align}")]
@@ -78,6 +92,12 @@ pub enum Fault {
     BadWarpMask { mask: u32, lane: u32 },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integer {
+    Narrow(Int),
+    Wide(Wide),
+}
+
 /// Why a run proves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Reason {
@@ -89,15 +109,49 @@ pub enum Reason {
     OutOfMemory,
     #[error("the reference does not model {0}")]
     NotModelled(&'static str),
+    #[error("the result may depend on {0}")]
+    Unspecified(&'static str),
 }
 
 impl Fault {
+    /// Why `a op b` is undefined.
+    pub(crate) fn of_operator(op: BinaryOp, ty: Integer, a: i128, b: i128) -> Self {
+        let bits = match ty {
+            Integer::Narrow(int) => int.bits(),
+            Integer::Wide(wide) => wide.bits.into(),
+        };
+        match op {
+            BinaryOp::Div | BinaryOp::Rem if b == 0 => Self::DivisionByZero,
+            _ if !op.is_shift() => Self::SignedOverflow { op, ty, a, b },
+            _ if (0..bits.into()).contains(&b) => Self::ShiftedValue { ty, value: a, count: b },
+            _ => Self::ShiftCount { ty, count: b },
+        }
+    }
+
+    pub(crate) fn of_conversion(from: &Type, to: &Type, bits: u64) -> Self {
+        let (from, to) = from.as_float().zip(to.as_int()).expect("only such a conversion can fail");
+        Self::FloatCastOverflow { from, to, bits }
+    }
+
+    pub(crate) fn of(trouble: Trouble, if_undefined: Self) -> Self {
+        match trouble {
+            Trouble::Undefined => if_undefined,
+            Trouble::Unspecified(what) => Self::Unspecified(what),
+        }
+    }
+
     /// The name of the fault's family in reports.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::SignedOverflow { .. } => "signed-overflow",
             Self::ShiftCount { .. } | Self::ShiftedValue { .. } => "bad-shift",
             Self::DivisionByZero => "division-by-zero",
+            Self::FloatCastOverflow { .. } => "float-cast-overflow",
+            Self::BadArgument { .. } => "bad-argument",
+            Self::Unreachable => "unreachable",
+            Self::OverlappingCopy => "overlapping-copy",
+            Self::AtomicOnLocal => "bad-atomic",
+            Self::Unspecified(_) => "unspecified",
             Self::OutOfBounds { .. } => "out-of-bounds",
             Self::Misaligned { .. } => "misaligned",
             Self::NullPointer => "null-pointer",
@@ -110,6 +164,15 @@ impl Fault {
             Self::DataRace { .. } => "data-race",
             Self::BarrierDivergence => "barrier-divergence",
             Self::BadWarpMask { .. } => "bad-warp-mask",
+        }
+    }
+}
+
+impl fmt::Display for Integer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Narrow(int) => int.fmt(f),
+            Self::Wide(wide) => wide.fmt(f),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::fmt;
 use std::rc::Rc;
 
 use warpsmith_kernel::launch::{Arg, Expected, Launch};
-use warpsmith_kernel::{Program, Type};
+use warpsmith_kernel::{Float, Program};
 
 use crate::Access;
 use crate::interpreter::Machine;
-use crate::memory::Common;
+use crate::memory::{Common, low_bits};
 
 pub struct Results {
     /// The nodes evaluated. No thread did more work than that.
@@ -18,13 +18,16 @@ pub struct Results {
 
 struct Output {
     object: Rc<Common>,
-    /// For each byte of one element, whether it is padding. Empty for integers.
-    padding: Vec<bool>,
+    /// For each byte of one element, the bits that are not padding.
+    value_bits: Vec<u8>,
 }
 
 impl Results {
     pub(crate) fn new(program: &Program, machine: Machine) -> Self {
-        let output = |object: Rc<Common>| Output { padding: padding(program, &object.ty), object };
+        let output = |object: Rc<Common>| Output {
+            value_bits: program.value_bits(object.ty.innermost(), true),
+            object,
+        };
         let buffers = machine.state.memory.commons.into_iter().take(machine.argument_count);
         Self { steps: machine.state.steps, buffers: buffers.map(output).collect() }
     }
@@ -32,16 +35,25 @@ impl Results {
     /// Sets `expect` on each buffer of `launch` that the kernel can write, and clears it on the
     /// others. An element with padding or an uninitialized byte in it may hold anything.
     pub fn write_expectations(&self, launch: &mut Launch) {
-        for (arg, Output { object, padding }) in launch.args.iter_mut().zip(&self.buffers) {
+        for (arg, Output { object, value_bits }) in launch.args.iter_mut().zip(&self.buffers) {
             let Arg::Buffer(buffer) = arg else { continue };
-            let size = buffer.element.size();
-            let is_specified = |offset: usize| {
-                object.is_defined(offset)
-                    && (padding.is_empty() || !padding[offset % padding.len()])
-            };
+            let (element, size) = (buffer.element, buffer.element.size());
+            let (all, float) = (
+                low_bits(size as u32 * 8),
+                Float::ALL.into_iter().find(|each| each.element() == element),
+            );
+            let has_padding = value_bits.iter().any(|&bits| bits != u8::MAX);
+            let is_padding = |offset: usize| value_bits[offset % value_bits.len()] != u8::MAX;
             let expected = |(index, bits): (usize, u64)| {
-                let is_specified = (index * size..).take(size).all(is_specified);
-                if is_specified { Expected::Bits(bits) } else { Expected::Any }
+                let defined = object.defined_bits(index * size) & all;
+                match float.map(Float::quiet_nan) {
+                    _ if has_padding && (index * size..).take(size).any(is_padding) => {
+                        Expected::Any
+                    }
+                    Some(nan) if defined & bits & nan == nan => Expected::AnyNan,
+                    _ if defined == all => Expected::Bits(bits),
+                    _ => Expected::Any,
+                }
             };
             buffer.expect = match object.ownership {
                 Some(_) => {
@@ -56,15 +68,6 @@ impl Results {
     pub fn last_write(&self, arg: usize, offset: usize) -> Option<Access> {
         self.buffers.get(arg)?.object.ownership.as_ref()?.last_write(offset)
     }
-}
-
-fn padding(program: &Program, ty: &Type) -> Vec<bool> {
-    let element @ Type::Struct(_) = ty.innermost() else { return Vec::new() };
-    let mut padding = vec![true; program.size_of(element) as usize];
-    program.for_each_scalar(element, 0, &mut |scalar, offset| {
-        padding[offset as usize..][..program.size_of(scalar) as usize].fill(false);
-    });
-    padding
 }
 
 impl fmt::Debug for Results {

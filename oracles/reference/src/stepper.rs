@@ -3,33 +3,44 @@
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Expr, FunctionId, Program, Stmt};
 
+use crate::arguments::Entry;
 use crate::interpreter::{Interpreter, Machine, State};
 use crate::{Lanes, LaunchError, Mask, Reason, Results, Violation, arguments};
 
-/// The first block of a launch, stopped inside its kernel.
+/// One block of a launch, stopped inside its kernel.
 ///
 /// A thread that breaks a rule drops out, and the others go on. The program may grow between
 /// calls, so each one takes it anew.
-pub struct Stepper(Machine);
+pub struct Stepper(Machine, Entry);
 
 /// A state to go back to. It shares memory with the stepper, so it is cheap.
 pub struct Checkpoint(State);
 
 impl Stepper {
-    /// Stops before the kernel's first statement.
+    /// Stops the first block before the kernel's first statement.
     pub fn start(program: &Program, launch: &Launch, max_steps: u64) -> Result<Self, LaunchError> {
-        let entry = arguments::bind(program, launch)?;
-        let mut stepper = Self(Machine::new(launch, entry.buffers, max_steps));
+        let mut entry = arguments::bind(program, launch)?;
+        let mut stepper =
+            Self(Machine::new(launch, std::mem::take(&mut entry.buffers), max_steps), entry);
         stepper.0.stops_at_first_violation = false;
-        stepper.on(program).start_block(0, entry.kernel, &entry.arguments);
+        stepper.start_block(program, 0);
         Ok(stepper)
+    }
+
+    /// Goes on to another block, which finds global memory as the earlier ones left it.
+    pub fn start_block(&mut self, program: &Program, block: u64) {
+        Interpreter::new(program, &mut self.0, None).start_block(
+            block,
+            self.1.kernel,
+            &self.1.arguments,
+        );
     }
 
     pub fn execute(&mut self, program: &Program, stmt: &Stmt) {
         self.on(program).stmt(stmt);
     }
 
-    /// Evaluates a scalar, with its side effects.
+    /// Evaluates `expr`, with its side effects. Of a vector or a wide integer it gives the first part.
     pub fn evaluate(&mut self, program: &Program, expr: &Expr) -> Lanes {
         self.on(program).scalar(expr)
     }

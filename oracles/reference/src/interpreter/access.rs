@@ -1,4 +1,4 @@
-//! Finds the place that an expression names, and reads and writes it.
+//! Finds the place that an expression names, and reaches the bytes there.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -6,17 +6,12 @@ use std::rc::Rc;
 use warpsmith_kernel::{Expr, ExprKind, Int, LocalId, Pos, Type};
 
 use super::{Culprits, Interpreter, Value};
-use crate::lanes::{Lanes, operators};
-use crate::memory::{Moment, Object, Place, Word, low_bytes};
+use crate::lanes::Lanes;
+use crate::memory::{Conflict, Moment, Object, Place, Use, Word};
 use crate::{Access, Fault, Reason, Thread};
 
-/// A `bool` is read as a whole byte, which can then be checked.
-pub(super) fn stored_as(int: Int) -> Int {
-    if int == Int::Bool { Int::UChar } else { int }
-}
-
 impl Interpreter<'_> {
-    /// A struct that is only a value gets a temporary, which lives until the current scope ends.
+    /// What is only a value gets a temporary, which lives until the current scope ends.
     pub(super) fn place(&mut self, expr: &Expr) -> Place {
         let place = self.step(|this| match &expr.kind {
             ExprKind::Local(id) => {
@@ -24,18 +19,20 @@ impl Interpreter<'_> {
             }
             ExprKind::Global(id) => Place::start_of(this.global(*id)),
             ExprKind::Member(base, id, field) => {
-                this.place(base).advanced(this.program[*id].fields[*field].offset)
+                let (whole, definition) = (this.place(base), &this.program[*id]);
+                let place = whole.advanced(definition.fields[*field].offset);
+                match expr.ty.is_bit_field() {
+                    true => place.within(&whole, definition.run_of_bit_fields(*field)),
+                    false => place,
+                }
             }
-            ExprKind::Index(base, index) if base.ty.is_aggregate() => {
-                this.element(base, index, expr)
-            }
-            ExprKind::Index(base, index) => this.pointee_at(base, index, expr),
+            ExprKind::Index(base, index) => this.element(base, index, expr),
             ExprKind::Deref(pointer) => {
                 let pointers = this.scalar(pointer);
-                this.dereference(&pointers, &expr.ty, expr.pos)
+                this.dereference(&pointers, &pointer.ty, expr.pos)
             }
             _ => {
-                let temporary = this.allocate(&expr.ty);
+                let temporary = this.allocate(&expr.ty, None);
                 this.initialize(&temporary, expr);
                 temporary
             }
@@ -44,39 +41,57 @@ impl Interpreter<'_> {
     }
 
     /// Each dimension has bounds of its own: `a[0][5]` is outside an `int a[2][5]`.
-    fn element(&mut self, array: &Expr, index: &Expr, element: &Expr) -> Place {
-        let Type::Array(_, length) = array.ty else { unreachable!("the typer checked the base") };
-        let (start, indices) = (self.place(array), self.scalar(index));
-        self.element_of(start, (index.int(), &indices), 0..length.into(), element)
+    fn element(&mut self, base: &Expr, index: &Expr, element: &Expr) -> Place {
+        let length = match &base.ty {
+            Type::Array(_, length) => *length,
+            Type::Vector(vector) => vector.lanes,
+            _ => return self.pointee_at(base, index, element),
+        };
+        let (start, indices) = (self.place(base), self.scalar(index));
+        let place = self.element_of(&start, (index.int(), &indices), 0..length.into(), element);
+        match &base.ty {
+            // Compilers reach a lane by reading, and perhaps writing, the whole vector.
+            Type::Vector(vector) => place.within(&start, 0..vector.size()),
+            _ => place,
+        }
     }
 
     /// The elements at `indices` from `start`, where those in `bounds` exist.
     pub(super) fn element_of(
         &mut self,
-        start: Place,
+        start: &Place,
         (ty, indices): (Int, &Lanes),
         bounds: Range<i64>,
         element: &Expr,
     ) -> Place {
+        self.check_bounds((ty, indices), bounds, element.pos);
+        let size = i64::from(self.program.size_of(&element.ty) as i32);
+        let offsets = start
+            .offsets
+            .zip(indices, |start, index| start.wrapping_add_signed(i64::from(index as i32) * size));
+        Place::new(start.objects.clone(), offsets)
+    }
+
+    pub(super) fn check_bounds(
+        &mut self,
+        (ty, indices): (Int, &Lanes),
+        bounds: Range<i64>,
+        pos: Pos,
+    ) {
         // An unsigned index is never negative, however large it is.
         let least = if ty.is_signed() { bounds.start } else { 0 };
         let outside = indices.offenders(&((bounds.end - least) as u64).into(), |index, count| {
             index.wrapping_sub(least as u64) >= count
         });
-        self.machine.violate(outside, element.pos, |lane| Fault::OutOfBounds {
+        self.machine.violate(outside, pos, |lane| Fault::OutOfBounds {
             index: ty.number(indices.get(lane)) - i128::from(bounds.start),
             length: (bounds.end - bounds.start) as u32,
         });
-        let size = i64::from(self.program.size_of(&element.ty) as i32);
-        let offsets = start
-            .offsets
-            .zip(indices, |start, index| start.wrapping_add_signed(i64::from(index as i32) * size));
-        Place { objects: start.objects, offsets }
     }
 
     pub(super) fn initialize(&mut self, place: &Place, init: &Expr) {
         let program = self.program;
-        let ExprKind::Aggregate(ty, parts) = &init.kind else {
+        let (ExprKind::Aggregate(ty, parts), true) = (&init.kind, init.ty.is_aggregate()) else {
             let value = self.value(init);
             return self.store(place, &init.ty, &value, init.pos);
         };
@@ -85,7 +100,7 @@ impl Interpreter<'_> {
             self.step(|this| match parts.get(index) {
                 Some(part) => this.initialize(&place.advanced(offset), part),
                 None => program.for_each_scalar(part_ty, offset, &mut |scalar, offset| {
-                    this.store(&place.advanced(offset), scalar, &Value::Scalar(0.into()), init.pos);
+                    this.store(&place.advanced(offset), scalar, &Value::nothing(), init.pos);
                 }),
             });
         }
@@ -102,50 +117,8 @@ impl Interpreter<'_> {
             .cloned()
     }
 
-    pub(super) fn load(&mut self, place: &Place, ty: &Type, pos: Pos) -> Value {
-        let size = self.program.size_of(ty);
-        self.touch(place, size, false, pos);
-        if ty.is_aggregate() {
-            let unit = self.program.align_of(ty);
-            self.machine.spend((size / unit).into());
-            let offsets =
-                (0..size).step_by(unit as usize).take_while(|_| !self.active().is_empty());
-            return Value::Aggregate(
-                offsets.map(|offset| self.read(&place.advanced(offset)).0).collect(),
-            );
-        }
-        let (Word { mut bits, defined }, is_extended) = self.read(place);
-        let missing =
-            defined.offenders(&low_bytes(size).into(), |defined, wanted| !defined & wanted != 0);
-        self.machine.violate(missing, pos, |_| Fault::Uninitialized);
-        if let (Type::Int(int), false) = (ty, is_extended || size == 8) {
-            bits = operators::cut(&bits, stored_as(*int));
-        }
-        if *ty == Type::BOOL {
-            let invalid = bits.offenders(&1.into(), |bits, most| bits > most);
-            self.machine.violate(invalid, pos, |lane| Fault::InvalidBool(bits.get(lane)));
-        }
-        Value::Scalar(bits)
-    }
-
-    pub(super) fn store(&mut self, place: &Place, ty: &Type, value: &Value, pos: Pos) {
-        let size = self.program.size_of(ty);
-        self.touch(place, size, true, pos);
-        match value {
-            _ if self.active().is_empty() => {}
-            Value::Scalar(bits) => self.write(place, size, &Word::defined(bits.clone())),
-            Value::Aggregate(words) => {
-                let unit = self.program.align_of(ty);
-                self.machine.spend(words.len() as u64);
-                for (word, offset) in words.iter().zip((0..).step_by(unit as usize)) {
-                    self.write(&place.advanced(offset), unit, word);
-                }
-            }
-        }
-    }
-
-    /// The word at `place`, and whether it is a scalar variable's, already extended.
-    fn read(&self, place: &Place) -> (Word, bool) {
+    /// The `size` bytes at `place`, and whether they are a scalar variable's, already extended.
+    pub(super) fn read(&self, place: &Place, size: u32) -> (Word, bool) {
         let (memory, width) = (&self.machine.state.memory, self.machine.width);
         let (mut merged, mut is_extended) = (None, true);
         place.objects.for_each_group(&self.machine.state.active, |object, lanes| {
@@ -157,7 +130,7 @@ impl Interpreter<'_> {
                 Object::Private(index) => {
                     let variable = &memory.privates[index as usize];
                     is_extended &= variable.is_scalar;
-                    variable.read(&place.offsets, lanes, width)
+                    variable.read(&place.offsets, size, lanes, width)
                 }
             };
             match &mut merged {
@@ -168,20 +141,13 @@ impl Interpreter<'_> {
         (merged.unwrap_or_else(Word::undefined), is_extended)
     }
 
-    fn write(&mut self, place: &Place, size: u32, word: &Word) {
+    pub(super) fn write(&mut self, place: &Place, size: u32, word: &Word) {
         place.objects.for_each_group(&self.active(), |object, lanes| {
             let (memory, width) = (&mut self.machine.state.memory, self.machine.width);
             match Object::decode(object) {
                 Object::Common(index) => {
                     let object = Rc::make_mut(&mut memory.commons[index as usize]);
                     object.write(&place.offsets, size, word, lanes);
-                    // In another thread, such an address would name that thread's own variable.
-                    if object.holds_data_pointers
-                        && size == 8
-                        && self.any_is_private(&word.bits, lanes)
-                    {
-                        self.machine.give_up(Reason::NotModelled("publishing a local's address"));
-                    }
                 }
                 Object::Private(index) => {
                     let variable = Rc::make_mut(&mut memory.privates[index as usize]);
@@ -191,11 +157,27 @@ impl Interpreter<'_> {
         });
     }
 
+    /// In another thread, a local's address would name that thread's own variable.
+    pub(super) fn refuse_published_locals(&mut self, place: &Place, ty: &Type) {
+        place.objects.for_each_group(&self.active(), |object, lanes| {
+            let Object::Common(_) = Object::decode(object) else { return };
+            self.program.for_each_scalar(ty, 0, &mut |scalar, offset| {
+                if scalar.as_pointer().is_some()
+                    && self.any_is_private(&self.read(&place.advanced(offset), 8).0.bits, lanes)
+                {
+                    self.machine.give_up(Reason::NotModelled("publishing a local's address"));
+                }
+            });
+        });
+    }
+
     /// Records an access, for the checks on races and on the order of evaluation.
-    fn touch(&mut self, place: &Place, size: u32, is_write: bool, pos: Pos) {
+    pub(super) fn touch(&mut self, place: &Place, size: u32, how: Use, pos: Pos) {
+        let is_write = how != Use::Read;
+        let (offsets, size) = place.location().unwrap_or((&place.offsets, size));
         place.objects.for_each_group(&self.active(), |object, lanes| {
             let object = Object::decode(object);
-            self.note_footprint(object, &place.offsets, size, lanes, is_write, pos);
+            self.note_footprint(object, offsets, size, lanes, is_write, pos);
             let (Object::Common(index), machine) = (object, &mut *self.machine) else { return };
             let common = &mut machine.state.memory.commons[index as usize];
             if common.ownership.is_none() {
@@ -207,9 +189,18 @@ impl Interpreter<'_> {
                 let thread = Thread { block: machine.block, index: lane as u32 };
                 let now =
                     Moment { access: Access { thread, pos, is_write }, phase: machine.state.phase };
-                if let Some(other) = ownership.touch(place.offsets.get(lane), size, now) {
-                    culprits.add(lane, Fault::DataRace { other });
-                }
+                culprits.extend(
+                    lane,
+                    ownership.touch(offsets.get(lane), size, how, now).map(
+                        |conflict| match conflict {
+                            Conflict::Order => Fault::Unspecified("the order of atomic operations"),
+                            Conflict::Race(_) if machine.has_fences => {
+                                Fault::Unspecified("an order that rests on `__syncwarp` or a fence")
+                            }
+                            Conflict::Race(other) => Fault::DataRace { other },
+                        },
+                    ),
+                );
             });
             culprits.stop(machine, pos);
         });

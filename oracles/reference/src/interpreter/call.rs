@@ -48,7 +48,13 @@ impl Interpreter<'_> {
     }
 
     pub fn enter(&mut self, id: FunctionId, arguments: &[Value]) {
-        let frame = Frame { function: id, slots: Vec::new(), returned: Mask::NONE, result: None };
+        let frame = Frame {
+            function: id,
+            slots: Vec::new(),
+            returned: Mask::NONE,
+            result: None,
+            jumping: Vec::new(),
+        };
         self.machine.state.frames.push(frame);
         for (local, argument) in self.program[id].local_ids().zip(arguments) {
             let place = self.create(local);
@@ -79,11 +85,11 @@ impl Interpreter<'_> {
         let function = &self.program[frame.function];
         frame.slots.resize(function.locals.len(), 0);
         frame.slots[local.index()] = slot;
-        self.allocate(&function[local].ty)
+        self.allocate(&function[local].ty, function[local].align)
     }
 
     /// Makes an uninitialized object that lives until the current scope ends.
-    pub(super) fn allocate(&mut self, ty: &Type) -> Place {
+    pub(super) fn allocate(&mut self, ty: &Type, align: Option<u32>) -> Place {
         let machine = &mut *self.machine;
         let below = machine.state.memory.privates.last().map_or(0, |last| last.stack_end);
         let mut size = self.program.size_of(ty);
@@ -93,13 +99,12 @@ impl Interpreter<'_> {
         }
         machine.spend((size / 8).into());
         machine.last_serial += 1;
-        let object = Private::new(
-            machine.last_serial,
-            below,
-            size,
-            !ty.is_aggregate(),
-            machine.state.active,
-        );
+        let mut object = Private::new(machine.last_serial, below, size, machine.state.active);
+        object.align = align.unwrap_or_else(|| self.program.align_of(ty));
+        object.is_scalar = match ty {
+            Type::Int(int) => int.is_standard(),
+            _ => matches!(ty, Type::Pointer(_) | Type::FunctionPointer(_)),
+        };
         let privates = &mut machine.state.memory.privates;
         privates.push(Rc::new(object));
         Place::start_of(Object::Private(privates.len() as u32 - 1))

@@ -1,10 +1,10 @@
 //! The values of expressions.
 
-use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, LogicalOp, Pos, Step, Type, UnaryOp};
+use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, LogicalOp, Pos, Step, Type};
 
+use super::arithmetic::Typed;
 use super::{Interpreter, Value, function_pointer};
-use crate::Fault;
-use crate::lanes::{Lanes, operators};
+use crate::lanes::Lanes;
 
 impl Interpreter<'_> {
     pub fn scalar(&mut self, expr: &Expr) -> Lanes {
@@ -13,50 +13,69 @@ impl Interpreter<'_> {
 
     pub(super) fn value(&mut self, expr: &Expr) -> Value {
         let value = self.step(|this| this.evaluate(expr)).unwrap_or_else(Value::nothing);
-        if let (Some(observer), Value::Scalar(values), Type::Int(_)) =
-            (&mut self.observer, &value, &expr.ty)
+        if let Some(observer) = &mut self.observer
+            && expr.ty.lane().is_number()
             && !self.machine.state.active.is_empty()
         {
-            observer.value(expr, values, &self.machine.state.active);
+            observer.value(expr, value.parts(), &self.machine.state.active);
         }
         value
     }
 
     /// Evaluates `expr` for its effects. A place is not read, so it may be uninitialized.
     pub(super) fn discard(&mut self, expr: &Expr) {
-        if expr.is_place() {
-            self.place(expr);
-        } else {
-            self.value(expr);
+        match &expr.kind {
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                self.step(|this| this.intrinsic(*intrinsic, arguments, expr, false));
+            }
+            _ if expr.is_place() => drop(self.place(expr)),
+            _ => drop(self.value(expr)),
         }
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Value {
-        Value::Scalar(match &expr.kind {
-            ExprKind::Local(id) if let Some(values) = self.plain_variable(*id, &expr.ty) => values,
-            ExprKind::Literal(_, value) => (*value).into(),
-            ExprKind::Null => 0.into(),
-            ExprKind::Function(id) => function_pointer(*id).into(),
-            ExprKind::Special(special, axis) => self.special(*special, *axis),
+        let pos = expr.pos;
+        match &expr.kind {
+            ExprKind::Local(id) if let Some(values) = self.plain_variable(*id, &expr.ty) => {
+                Value::Scalar(values)
+            }
+            ExprKind::Literal(_, bits) | ExprKind::FloatLiteral(_, bits) => {
+                Value::Scalar((*bits).into())
+            }
+            ExprKind::Null => Value::Scalar(0.into()),
+            ExprKind::Function(id) => Value::Scalar(function_pointer(*id).into()),
+            ExprKind::Special(special, axis) => Value::Scalar(self.special(*special, *axis)),
             ExprKind::Implicit(operand) | ExprKind::Cast(_, operand) => {
-                self.convert(operand, &expr.ty)
+                self.convert(operand, &expr.ty, pos)
             }
-            ExprKind::Unary(op, operand) => self.unary(*op, operand, expr.pos),
-            ExprKind::Binary(op, a, b) => self.binary(*op, a, b, expr.pos),
-            ExprKind::Logical(op, a, b) => self.logical(*op, a, b),
-            ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, expr.pos),
-            ExprKind::Step(step, target) => self.increment(*step, target, expr.pos),
-            ExprKind::AddressOf(object) => self.address_of(object),
-            ExprKind::Intrinsic(intrinsic, arguments) => {
-                self.intrinsic(*intrinsic, arguments, expr)
+            ExprKind::ConvertLanes(ty, operand) => self.convert_lanes(operand, ty, pos),
+            ExprKind::Unary(op, operand) => self.unary(*op, operand, pos),
+            ExprKind::Binary(op, a, b) => self.binary(*op, a, b, pos),
+            ExprKind::Logical(op, a, b) => Value::Scalar(self.logical(*op, a, b)),
+            ExprKind::Conditional(truths, a, b) if truths.ty != Type::BOOL => {
+                self.choose_lanes([truths, a, b])
             }
-            ExprKind::Conditional(condition, a, b) => return self.conditional(condition, a, b),
+            ExprKind::Conditional(condition, a, b) => self.conditional(condition, a, b),
             ExprKind::Comma(a, b) => {
                 self.discard(a);
-                return self.value(b);
+                self.value(b)
             }
-            ExprKind::Assign(None, target, value) => return self.assign(target, value, expr.pos),
-            ExprKind::Call(callee, arguments) => return self.call(expr.pos, callee, arguments),
+            ExprKind::Assign(None, target, value) => self.assign(target, value, pos),
+            ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, pos),
+            ExprKind::Step(step, target) => self.increment(*step, target, pos),
+            ExprKind::AddressOf(object) => Value::Scalar(self.address_of(object)),
+            ExprKind::Call(callee, arguments) => self.call(pos, callee, arguments),
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                self.intrinsic(*intrinsic, arguments, expr, true)
+            }
+            ExprKind::Aggregate(Type::Vector(vector), parts) => {
+                let mut lanes: Vec<Lanes> = parts.iter().map(|part| self.scalar(part)).collect();
+                lanes.resize(vector.lanes as usize, 0.into());
+                Value::Parts(lanes)
+            }
+            ExprKind::Index(base, index) if base.ty.as_vector().is_some() && !expr.is_place() => {
+                Value::Scalar(self.lane_of_value(base, index, pos))
+            }
             ExprKind::Local(_)
             | ExprKind::Global(_)
             | ExprKind::Index(..)
@@ -65,83 +84,36 @@ impl Interpreter<'_> {
             | ExprKind::Aggregate(..) => {
                 let temporaries = self.scope();
                 let place = self.place(expr);
-                let value = self.load(&place, &expr.ty, expr.pos);
+                let value = self.load(&place, &expr.ty, pos);
                 self.end_scope(temporaries);
-                return value;
+                value
             }
-        })
-    }
-
-    fn convert(&mut self, operand: &Expr, to: &Type) -> Lanes {
-        match (&operand.ty, to) {
-            (_, Type::Void) => {
-                self.discard(operand);
-                0.into()
-            }
-            (Type::Array(..), _) => self.pointer_to(operand),
-            (Type::Int(from), Type::Int(to)) => {
-                operators::convert(self.scalar(operand), *from, *to)
-            }
-            (Type::Pointer(_), Type::Int(_)) => {
-                let pointers = self.scalar(operand);
-                self.relate_pointers(BinaryOp::Ne, &operand.ty, [&pointers, &0.into()], operand.pos)
-            }
-            (_, Type::Int(_)) => operators::cut(&self.scalar(operand), Int::Bool),
-            _ => self.scalar(operand),
         }
     }
 
-    fn unary(&mut self, op: UnaryOp, operand: &Expr, pos: Pos) -> Lanes {
-        let (ty, a) = (operand.int(), self.scalar(operand));
-        let (result, undefined) = operators::unary(op, ty, &a);
-        self.machine.violate(undefined, pos, |lane| Fault::SignedOverflow {
-            op: BinaryOp::Sub,
-            ty,
-            a: 0,
-            b: ty.number(a.get(lane)),
-        });
-        result
-    }
-
-    fn binary(&mut self, op: BinaryOp, a: &Expr, b: &Expr, pos: Pos) -> Lanes {
+    fn binary(&mut self, op: BinaryOp, a: &Expr, b: &Expr, pos: Pos) -> Value {
         // C++17 orders the operands of a shift.
         let (left, right) = match op.is_shift() {
-            true => (self.scalar(a), self.scalar(b)),
-            false => self.unordered(a, b, Self::scalar, Self::scalar),
+            true => (self.value(a), self.value(b)),
+            false => self.unordered(a, b, Self::value, Self::value),
         };
-        match (&a.ty, &b.ty) {
-            (ty @ Type::Pointer(_), Type::Pointer(_)) => {
-                self.relate_pointers(op, ty, [&left, &right], pos)
-            }
-            (ty, Type::Int(right_ty)) => self.apply(op, (ty, &left), (*right_ty, &right), pos),
-            _ => operators::binary(op, Int::ULong, &left, &right).0,
-        }
+        self.apply(op, (&a.ty, &left), (&b.ty, &right), pos)
     }
 
-    /// `a op b`, where `a` is a promoted integer or a pointer.
-    fn apply(
-        &mut self,
-        op: BinaryOp,
-        (ty, a): (&Type, &Lanes),
-        (b_ty, b): (Int, &Lanes),
-        pos: Pos,
-    ) -> Lanes {
-        let Type::Int(ty) = *ty else {
-            return self.move_pointers(op, (ty, a), (b_ty, b), pos);
+    fn lane_of_value(&mut self, vector: &Expr, index: &Expr, pos: Pos) -> Lanes {
+        let (value, indices) = self.unordered(vector, index, Self::value, Self::scalar);
+        self.check_bounds((index.int(), &indices), 0..value.parts().len() as i64, pos);
+        self.each_lane(pos, |_, lane| Ok(value.parts()[indices.get(lane) as usize].get(lane)))
+    }
+
+    fn choose_lanes(&mut self, operands: [&Expr; 3]) -> Value {
+        let values = self.unordered_values(operands);
+        let choose = |(lane, truths): (usize, &Lanes)| {
+            let mut chosen = values[1].part(lane);
+            chosen.blend(&values[2].part(lane), &truths.equal_to(0), self.machine.width);
+            chosen
         };
-        let (result, undefined) = operators::binary(op, ty, a, b);
-        self.machine.violate(undefined, pos, |lane| {
-            let (a, b) = (ty.number(a.get(lane)), b_ty.number(b.get(lane)));
-            match op {
-                BinaryOp::Div | BinaryOp::Rem if b == 0 => Fault::DivisionByZero,
-                _ if !op.is_shift() => Fault::SignedOverflow { op, ty, a, b },
-                _ if (0..ty.bits().into()).contains(&b) => {
-                    Fault::ShiftedValue { ty, value: a, count: b }
-                }
-                _ => Fault::ShiftCount { ty, count: b },
-            }
-        });
-        result
+        Value::Parts(values[0].parts().iter().enumerate().map(choose).collect())
     }
 
     fn logical(&mut self, op: LogicalOp, a: &Expr, b: &Expr) -> Lanes {
@@ -178,38 +150,41 @@ impl Interpreter<'_> {
         value
     }
 
-    fn update(&mut self, op: BinaryOp, target: &Expr, value: &Expr, pos: Pos) -> Lanes {
-        let operand = self.scalar(value);
-        let wide = target.ty.as_int().map(|_| Expr::operation_type(op, target, value));
-        self.modify(op, target, wide, (value.int(), &operand), pos).1
+    fn update(&mut self, op: BinaryOp, target: &Expr, value: &Expr, pos: Pos) -> Value {
+        let operand = self.value(value);
+        self.modify(
+            op,
+            target,
+            &Expr::operation_type(op, target, value),
+            (&value.ty, &operand),
+            pos,
+        )
+        .1
     }
 
-    fn increment(&mut self, step: Step, target: &Expr, pos: Pos) -> Lanes {
-        let wide = target.ty.as_int().map(Int::promoted);
-        let (old, new) = self.modify(step.op, target, wide, (Int::Int, &1.into()), pos);
+    fn increment(&mut self, step: Step, target: &Expr, pos: Pos) -> Value {
+        // `++` on a `_BitInt` adds in that type.
+        let ty = target.ty.as_int().map_or_else(|| target.ty.clone(), |int| int.promoted().into());
+        let one = (&Int::Int.into(), &Value::Scalar(1.into()));
+        let (old, new) = self.modify(step.op, target, &ty, one, pos);
         if step.is_postfix { old } else { new }
     }
 
-    /// `target op= operand`, computed in `wide` unless it is a pointer. Returns both its values.
+    /// `target op= operand`, computed in `ty`. Returns the target's old value and its new one.
     fn modify(
         &mut self,
         op: BinaryOp,
         target: &Expr,
-        wide: Option<Int>,
-        operand: (Int, &Lanes),
+        ty: &Type,
+        operand: Typed,
         pos: Pos,
-    ) -> (Lanes, Lanes) {
+    ) -> (Value, Value) {
         let place = self.place(target);
-        let old = self.load(&place, &target.ty, target.pos).into_scalar();
-        let new = match wide {
-            Some(wide) => {
-                let widened = operators::convert(old.clone(), target.int(), wide);
-                let result = self.apply(op, (&wide.into(), &widened), operand, pos);
-                operators::convert(result, wide, target.int())
-            }
-            None => self.apply(op, (&target.ty, &old), operand, pos),
-        };
-        self.store(&place, &target.ty, &Value::Scalar(new.clone()), pos);
+        let old = self.load(&place, &target.ty, target.pos);
+        let widened = self.convert_number((&target.ty, &old), ty, pos);
+        let result = self.apply(op, (ty, &widened), operand, pos);
+        let new = self.convert_number((ty, &result), &target.ty, pos);
+        self.store(&place, &target.ty, &new, pos);
         (old, new)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use warpsmith_kernel::launch::Launch;
-use warpsmith_kernel::{FunctionId, Pos};
+use warpsmith_kernel::{FunctionId, Label, Pos, StructId};
 
 use super::Value;
 use super::sequence::Footprints;
@@ -22,6 +23,11 @@ pub struct Machine {
     pub regions: Regions,
     pub last_serial: u64,
     pub footprints: Footprints,
+    /// For each word of a struct, the bits that are not padding.
+    pub value_bits: FxHashMap<StructId, Rc<[u64]>>,
+    /// Once these are set, what looks like the program's fault may be a gap in our model.
+    pub has_stored_nan: bool,
+    pub has_fences: bool,
     pub max_steps: u64,
     pub stops_at_first_violation: bool,
     pub violations: Vec<Violation>,
@@ -53,6 +59,8 @@ pub struct Frame {
     pub slots: Vec<u32>,
     pub returned: Mask,
     pub result: Option<Value>,
+    /// The threads that wait at each label.
+    pub jumping: Vec<(Label, Mask)>,
 }
 
 impl Machine {
@@ -70,6 +78,9 @@ impl Machine {
             regions: Regions::default(),
             last_serial: 0,
             footprints: Footprints::default(),
+            value_bits: FxHashMap::default(),
+            has_stored_nan: false,
+            has_fences: false,
             max_steps,
             stops_at_first_violation: true,
             violations: Vec::new(),

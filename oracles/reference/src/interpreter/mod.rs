@@ -4,24 +4,29 @@
 //! on with the others, or quickly to its end with none.
 
 mod access;
+mod arithmetic;
 mod call;
+mod encoding;
 mod expr;
+mod intrinsic;
 mod machine;
 mod pointer;
 mod sequence;
 mod stmt;
 mod threads;
+mod value;
 
 use std::rc::Rc;
 
-use warpsmith_kernel::{FunctionId, GlobalId, Pos, Program, Space, Type};
+use warpsmith_kernel::{Address, FunctionId, GlobalId, Pos, Program, Space, Type};
 
 pub use call::function_pointer;
 pub use machine::{Machine, State};
+use value::Value;
 
 use crate::arguments::Argument;
-use crate::lanes::{Lanes, Mask, Offenders, Width, operators};
-use crate::memory::{Common, Object, Word};
+use crate::lanes::{Lanes, Mask, Offenders};
+use crate::memory::{Common, Object, Region, Word};
 use crate::{Fault, Observer, Reason};
 
 /// How deeply nodes may nest, through all calls. It fits a thread's default stack of 2 MiB.
@@ -35,40 +40,6 @@ pub struct Interpreter<'a> {
     depth: u32,
 }
 
-#[derive(Clone)]
-pub enum Value {
-    /// An integer, extended to 64 bits, or a pointer.
-    Scalar(Lanes),
-    /// A struct, cut into words the size of its alignment. Parts of it may be uninitialized.
-    Aggregate(Vec<Word>),
-}
-
-impl Value {
-    /// The result of a `void` expression, or of one that no thread finished.
-    fn nothing() -> Self {
-        Self::Scalar(0.into())
-    }
-
-    fn into_scalar(self) -> Lanes {
-        match self {
-            Self::Scalar(values) => values,
-            Self::Aggregate(_) => unreachable!("the typer allows only a scalar here"),
-        }
-    }
-
-    /// Gives `merged` the values of `self` in `lanes`. The first to merge sets all lanes.
-    fn merge_into(self, merged: &mut Option<Self>, lanes: &Mask, width: Width) {
-        match (merged.as_mut(), self) {
-            _ if lanes.is_empty() => {}
-            (Some(Self::Scalar(old)), Self::Scalar(new)) => old.blend(&new, lanes, width),
-            (Some(Self::Aggregate(old)), Self::Aggregate(new)) => {
-                old.iter_mut().zip(&new).for_each(|(old, new)| old.blend(new, lanes, width));
-            }
-            (_, first) => *merged = Some(first),
-        }
-    }
-}
-
 /// Collects the threads that break a rule in one step, with the fault of the first.
 #[derive(Default)]
 struct Culprits {
@@ -77,6 +48,11 @@ struct Culprits {
 }
 
 impl Culprits {
+    #[inline]
+    fn extend(&mut self, lane: usize, fault: Option<Fault>) {
+        fault.into_iter().for_each(|fault| self.add(lane, fault));
+    }
+
     #[cold]
     fn add(&mut self, lane: usize, fault: Fault) {
         self.lanes.get_or_insert_default().insert(lane);
@@ -109,7 +85,7 @@ impl<'a> Interpreter<'a> {
         let globals = state.memory.commons[machine.argument_count..].iter_mut();
         for (object, global) in globals.zip(&program.globals) {
             if global.space == Space::Shared {
-                *object = Rc::new(Common::of_global(program, global));
+                *object = Rc::new(Common::of_global(program, global, |_| 0));
             }
         }
         machine.spend(1);
@@ -132,18 +108,15 @@ impl<'a> Interpreter<'a> {
                 return Value::Scalar((start + u64::from(offset)).into());
             }
         };
-        let little_endian =
-            |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        if ty.is_aggregate() {
-            let words = bytes.chunks(self.program.align_of(ty) as usize);
-            return Value::Aggregate(
-                words.map(|word| Word::defined(little_endian(word).into())).collect(),
-            );
-        }
-        let bits = little_endian(bytes).into();
-        Value::Scalar(
-            ty.as_int().map_or(0.into(), |int| operators::cut(&bits, access::stored_as(int))),
-        )
+        // It is read as from memory, so that all its bits are checked.
+        let words: Vec<Word> =
+            bytes.chunks(8).map(|word| Word::defined(Word::little_endian(word).into())).collect();
+        let temporaries = self.scope();
+        let place = self.allocate(&Type::array(ty.clone(), 1), None);
+        self.write_words(&place, bytes.len() as u32, &words);
+        let value = self.load(&place, ty, Pos::default());
+        self.end_scope(temporaries);
+        value
     }
 
     /// Globals are created when first used, because a program may grow while it runs.
@@ -156,9 +129,19 @@ impl<'a> Interpreter<'a> {
             if bytes > MAX_GLOBAL_BYTES {
                 self.machine.give_up(Reason::OutOfMemory);
             } else {
-                let missing =
-                    program.globals[created..].iter().map(|each| Common::of_global(program, each));
-                self.machine.state.memory.commons.extend(missing.map(Rc::new));
+                let Machine { state, regions, .. } = &mut *self.machine;
+                let mut pointer = |Address { global, offset, bounds }: &Address| {
+                    let object = Object::Common(first as u32 + global.0);
+                    let region = Region {
+                        object,
+                        serial: 0,
+                        start: bounds.start,
+                        size: bounds.len() as u32,
+                    };
+                    regions.pointer_to(region) + u64::from(offset - bounds.start)
+                };
+                let create = |global| Rc::new(Common::of_global(program, global, &mut pointer));
+                state.memory.commons.extend(program.globals[created..].iter().map(create));
             }
         }
         Object::Common((first + id.index()) as u32)
@@ -199,20 +182,20 @@ impl<'a> Interpreter<'a> {
         values
     }
 
-    /// Like [`Self::each_lane`] over two operands, but only once if all threads agree on both.
+    /// Like [`Self::each_lane`] over some operands, but only once if all threads agree on them.
     #[inline]
-    fn each_pair(
+    fn each_tuple<const N: usize>(
         &mut self,
         pos: Pos,
-        [a, b]: [&Lanes; 2],
-        compute: impl Fn(&Machine, u64, u64) -> Result<u64, Fault>,
+        operands: [&Lanes; N],
+        compute: impl Fn(&Machine, [u64; N]) -> Result<u64, Fault>,
     ) -> Lanes {
-        let active = self.active();
-        let (Some(a), Some(b), false) = (a.common(&active), b.common(&active), active.is_empty())
-        else {
-            return self.each_lane(pos, |machine, lane| compute(machine, a.get(lane), b.get(lane)));
+        let (active, of) = (self.active(), |lane| operands.map(|operand| operand.get(lane)));
+        let is_agreed = operands.iter().all(|operand| operand.common(&active).is_some());
+        let Some(first) = active.first().filter(|_| is_agreed) else {
+            return self.each_lane(pos, |machine, lane| compute(machine, of(lane)));
         };
-        let value = compute(self.machine, a, b);
+        let value = compute(self.machine, of(first));
         if let Err(fault) = value {
             self.machine.violate_all(pos, fault);
         }

@@ -1,6 +1,8 @@
 //! Making, moving, comparing and following pointers.
 
-use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, Pos, Type, arith};
+use std::rc::Rc;
+
+use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, Pointee, Pos, Type, arith};
 
 use super::{Interpreter, Machine};
 use crate::Fault;
@@ -26,22 +28,33 @@ impl Interpreter<'_> {
     /// array is.
     pub(super) fn pointee_at(&mut self, pointer: &Expr, index: &Expr, element: &Expr) -> Place {
         let (pointers, indices) = (self.scalar(pointer), self.scalar(index));
-        let (size, align) = (self.program.size_of(&element.ty), self.program.align_of(&element.ty));
+        let (size, align) =
+            (self.program.size_of(&element.ty), self.program.align_behind(pointee(&pointer.ty)));
         let shared = pointers
             .common(&self.machine.state.active)
             .and_then(|packed| self.machine.unpack(packed).ok());
-        let Some(shared) = shared.filter(|shared| shared.address() % align == 0) else {
+        let Some(shared) =
+            shared.filter(|&shared| size % align == 0 && self.machine.is_aligned(shared, align))
+        else {
             let moved = self.advance(&pointers, (index.int(), &indices), size.into(), element.pos);
-            return self.dereference(&moved, &element.ty, element.pos);
+            return self.dereference(&moved, &pointer.ty, element.pos);
         };
         let start = Place::start_of(shared.region.object).advanced(shared.address());
         let (before, after) = (shared.offset / size, (shared.region.size - shared.offset) / size);
-        self.element_of(start, (index.int(), &indices), -i64::from(before)..after.into(), element)
+        self.element_of(&start, (index.int(), &indices), -i64::from(before)..after.into(), element)
     }
 
     /// A pointer to the start of `object` that may move over all of it and no further.
     pub(super) fn pointer_to(&mut self, object: &Expr) -> Lanes {
-        let Place { objects, offsets } = self.place(object);
+        let Place { objects, offsets, .. } = self.place(object);
+        if !object.ty.is_aggregate() {
+            objects.for_each_group(&self.active(), |object, _| {
+                if let Object::Private(index) = Object::decode(object) {
+                    Rc::make_mut(&mut self.machine.state.memory.privates[index as usize])
+                        .is_scalar = false;
+                }
+            });
+        }
         let (size, active, machine) =
             (self.program.size_of(&object.ty), self.active(), &mut *self.machine);
         let mut pointer = |lane| {
@@ -73,7 +86,7 @@ impl Interpreter<'_> {
         stride: i64,
         pos: Pos,
     ) -> Lanes {
-        self.each_pair(pos, [pointers, counts], |machine, packed, count| {
+        self.each_tuple(pos, [pointers, counts], |machine, [packed, count]| {
             if packed == 0 && count == 0 {
                 return Ok(0);
             }
@@ -87,20 +100,26 @@ impl Interpreter<'_> {
         })
     }
 
+    /// Follows pointers of type `ty`.
     pub(super) fn dereference(&mut self, pointers: &Lanes, ty: &Type, pos: Pos) -> Place {
-        let (size, align) = (self.program.size_of(ty), self.program.align_of(ty));
-        let both = self.each_pair(pos, [pointers, &0.into()], |machine, packed, _| {
+        self.reach(pointers, ty, self.pointee_size(ty), pos)
+    }
+
+    /// The `length` bytes behind pointers of type `ty`.
+    pub(super) fn reach(&mut self, pointers: &Lanes, ty: &Type, length: u32, pos: Pos) -> Place {
+        let (size, align) = (self.pointee_size(ty), self.program.align_behind(pointee(ty)));
+        let both = self.each_tuple(pos, [pointers], |machine, [packed]| {
             let pointer = machine.unpack(packed)?;
-            if pointer.offset + size > pointer.region.size {
-                let (index, length) = ((pointer.offset / size).into(), pointer.region.size / size);
-                return Err(Fault::OutOfBounds { index, length });
+            if pointer.offset + length > pointer.region.size {
+                let index = ((pointer.offset + length - 1) / size).into();
+                return Err(Fault::OutOfBounds { index, length: pointer.region.size / size });
             }
-            if pointer.address() & (align - 1) != 0 {
+            if !machine.is_aligned(pointer, align) {
                 return Err(Fault::Misaligned { align });
             }
             Ok(pointer.region.object.encode() << 32 | u64::from(pointer.address()))
         });
-        Place { objects: both.map(|both| both >> 32), offsets: both.map(|both| both & 0xffff_ffff) }
+        Place::new(both.map(|both| both >> 32), both.map(|both| both & 0xffff_ffff))
     }
 
     /// Compares or subtracts two pointers of type `ty`.
@@ -113,7 +132,7 @@ impl Interpreter<'_> {
     ) -> Lanes {
         let size = i64::from(self.pointee_size(ty));
         let compare = |a: u64, b: u64| Ok(arith::binary(op, Int::ULong, a, b).value);
-        self.each_pair(pos, pair, |machine, a, b| {
+        self.each_tuple(pos, pair, |machine, [a, b]| {
             if a == 0 || b == 0 {
                 (a | b != 0).then(|| machine.unpack(a | b)).transpose()?;
                 return if op.is_equality() || a == b {
@@ -129,7 +148,9 @@ impl Interpreter<'_> {
                     && start.address() == 0
             };
             match op {
-                BinaryOp::Sub if a.region == b.region => {
+                BinaryOp::Sub
+                    if a.region == b.region && a.offset.abs_diff(b.offset) % size as u32 == 0 =>
+                {
                     Ok(((i64::from(a.offset) - i64::from(b.offset)) / size) as u64)
                 }
                 BinaryOp::Sub => Err(Fault::UnrelatedPointers),
@@ -150,11 +171,21 @@ impl Interpreter<'_> {
     }
 
     fn pointee_size(&self, ty: &Type) -> u32 {
-        self.program.size_of(&ty.as_pointer().expect("the typer allows only a pointer here").ty)
+        self.program.size_of(&pointee(ty).ty)
     }
 }
 
+pub(super) fn pointee(pointer: &Type) -> &Pointee {
+    pointer.as_pointer().expect("the typer allows only a pointer here")
+}
+
 impl Machine {
+    /// Whether it must be, wherever the compiler puts the object.
+    #[inline]
+    fn is_aligned(&self, pointer: Pointer, align: u32) -> bool {
+        (pointer.address() | self.state.memory.align_of(pointer.region.object)) & (align - 1) == 0
+    }
+
     #[inline]
     fn unpack(&self, packed: u64) -> Result<Pointer, Fault> {
         let pointer = self.regions.get(packed).ok_or(Fault::NullPointer)?;

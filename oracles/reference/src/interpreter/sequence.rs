@@ -47,12 +47,16 @@ impl Interpreter<'_> {
         })
     }
 
-    pub fn unordered_values(&mut self, exprs: &[Expr]) -> Vec<Value> {
-        if !exprs.iter().any(|expr| expr.has_effects) {
-            return exprs.iter().map(|expr| self.value(expr)).collect();
+    pub fn unordered_values<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr, IntoIter: Clone>,
+    ) -> Vec<Value> {
+        let exprs = exprs.into_iter();
+        if !exprs.clone().any(|expr| expr.has_effects) {
+            return exprs.map(|expr| self.value(expr)).collect();
         }
         self.watch(|this, start| {
-            exprs.iter().map(|expr| this.apart_from(start, |this| this.value(expr))).collect()
+            exprs.map(|expr| this.apart_from(start, |this| this.value(expr))).collect()
         })
     }
 

@@ -10,13 +10,35 @@ use crate::Mask;
 impl Interpreter<'_> {
     pub fn block(&mut self, block: &[Stmt]) {
         let scope = self.scope();
-        for stmt in block {
-            if self.machine.state.active.is_empty() {
-                break;
+        if block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_))) {
+            self.with_labels(block);
+        } else {
+            for stmt in block {
+                if self.machine.state.active.is_empty() {
+                    break;
+                }
+                self.stmt(stmt);
             }
-            self.stmt(stmt);
         }
         self.end_scope(scope);
+    }
+
+    /// The threads that are furthest behind go first, so that all meet again after a backward jump.
+    fn with_labels(&mut self, block: &[Stmt]) {
+        let mut waiting = vec![Mask::NONE; block.len() + 1];
+        let mut next = 0;
+        while next < block.len() {
+            self.stmt(&block[next]);
+            waiting[next + 1] |= self.active();
+            self.machine.frame().jumping.retain(|(label, lanes)| {
+                let is_it =
+                    |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Label(each) if each == label);
+                block.iter().position(is_it).map(|at| waiting[at] |= *lanes).is_none()
+            });
+            next = waiting.iter().position(|lanes| !lanes.is_empty()).unwrap_or(block.len());
+            self.machine.spend(block.len() as u64 / 16);
+            self.machine.resume(take(&mut waiting[next]));
+        }
     }
 
     pub fn stmt(&mut self, stmt: &Stmt) {
@@ -34,6 +56,11 @@ impl Interpreter<'_> {
                 StmtKind::Loop(repeat) => this.repeat(repeat),
                 StmtKind::Break => state.breaking |= take(&mut state.active),
                 StmtKind::Continue => state.continuing |= take(&mut state.active),
+                StmtKind::Goto(label) => {
+                    let lanes = take(&mut state.active);
+                    this.machine.frame().jumping.push((label.clone(), lanes));
+                }
+                StmtKind::Label(_) => {}
                 StmtKind::Return(value) => this.leave(value.as_ref()),
             }
         });

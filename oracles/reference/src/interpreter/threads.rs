@@ -1,8 +1,8 @@
 //! What threads know about each other: their numbers, barriers and warp operations.
 
-use warpsmith_kernel::{Axis, Expr, Intrinsic, Pos, Special};
+use warpsmith_kernel::{Axis, Operation, Pos, Shuffle, Special, Type, Vote, arith};
 
-use super::{Interpreter, Value};
+use super::Interpreter;
 use crate::lanes::Lanes;
 use crate::{Fault, Reason};
 
@@ -26,41 +26,66 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn intrinsic(
+    /// A barrier, a fence or a warp operation, whose result has type `ty`.
+    pub(super) fn cooperate(
         &mut self,
-        intrinsic: Intrinsic,
-        arguments: &[Expr],
-        call: &Expr,
+        operation: Operation,
+        ty: &Type,
+        arguments: [&Lanes; 4],
+        pos: Pos,
     ) -> Lanes {
-        let arguments = self.unordered_values(arguments).into_iter().map(Value::into_scalar);
-        match (intrinsic, &arguments.collect::<Vec<_>>()[..]) {
-            (Intrinsic::Ballot, [masks, predicates]) => {
-                self.gather_warps(masks, call.pos);
-                let voters = self.active() - predicates.equal_to(0);
-                self.each_lane(call.pos, |_, lane| {
-                    let votes = members(lane, masks).filter(|&member| voters.contains(member));
-                    Ok(votes.map(|member| 1 << (member % WARP)).sum())
-                })
-            }
-            (Intrinsic::Shuffle | Intrinsic::ShuffleXor, [masks, values, selectors]) => {
-                self.gather_warps(masks, call.pos);
-                self.each_lane(call.pos, |machine, lane| {
-                    let base =
-                        if intrinsic == Intrinsic::ShuffleXor { lane } else { lane - lane % WARP };
-                    let source = base ^ (selectors.get(lane) as usize % WARP);
-                    let is_there = machine.threads.contains(source) && names(masks, lane, source);
-                    if is_there {
-                        Ok(values.get(source))
-                    } else {
-                        Err(left_out(masks, lane, source))
-                    }
-                })
-            }
-            _ => {
-                self.barrier(call.pos);
-                0.into()
-            }
+        let [masks, values, ..] = arguments;
+        if let Operation::Barrier(vote) = operation {
+            self.barrier(pos);
+            let (everyone, [predicates, ..]) = (self.active(), arguments);
+            let ayes = (everyone - predicates.equal_to(0)).count();
+            return vote.map_or(0, |vote| outcome(vote, ayes, everyone.count())).into();
         }
+        self.machine.has_fences |= matches!(operation, Operation::Fence | Operation::WarpBarrier);
+        if operation != Operation::Fence {
+            self.gather_warps(masks, pos);
+        }
+        let here = self.active();
+        let partners = |lane| members(lane, masks).filter(|&member| here.contains(member));
+        let as_bits = |lanes: &mut dyn Iterator<Item = usize>| {
+            lanes.map(|lane| 1 << (lane % WARP)).sum::<u64>()
+        };
+        self.each_lane(pos, |machine, lane| {
+            Ok(match operation {
+                Operation::Vote(vote) => {
+                    let ayes =
+                        as_bits(&mut partners(lane).filter(|&member| values.get(member) != 0));
+                    match vote {
+                        Vote::Ballot => ayes,
+                        _ => outcome(vote, ayes.count_ones(), partners(lane).count() as u32),
+                    }
+                }
+                Operation::Match => as_bits(
+                    &mut partners(lane).filter(|&member| values.get(member) == values.get(lane)),
+                ),
+                Operation::ReduceWarp(fold) => {
+                    let int = ty.as_int().expect("only integers are reduced");
+                    let all = partners(lane).map(|member| values.get(member));
+                    all.reduce(|a, b| arith::fold(fold, int, a, b))
+                        .expect("a thread is in its own mask")
+                }
+                Operation::Shuffle(shuffle) => {
+                    let source = source_of(shuffle, lane, arguments)?;
+                    match (machine.threads.contains(source) && names(masks, lane, source), shuffle)
+                    {
+                        (true, _) => values.get(source),
+                        // The usual reduction does this, and does not use what it gets.
+                        (false, Shuffle::Up | Shuffle::Down) => {
+                            return Err(Fault::Unspecified(
+                                "a shuffle from a thread that takes no part",
+                            ));
+                        }
+                        (false, _) => return Err(left_out(masks, lane, source)),
+                    }
+                }
+                _ => 0,
+            })
+        })
     }
 
     fn barrier(&mut self, pos: Pos) {
@@ -84,7 +109,7 @@ impl Interpreter<'_> {
         self.each_lane(pos, |_, lane| {
             if names(masks, lane, lane) { Ok(0) } else { Err(left_out(masks, lane, lane)) }
         });
-        let (active, threads) = (self.active(), self.machine.threads);
+        let (active, threads) = (self.active(), self.machine.state.alive);
         let is_complete = |lane| {
             let mut members = members(lane, masks).filter(|&member| threads.contains(member));
             members.all(|member| active.contains(member) && masks.get(member) == masks.get(lane))
@@ -95,6 +120,37 @@ impl Interpreter<'_> {
                 .give_up(Reason::NotModelled("a warp operation that its threads reach apart"));
         }
     }
+}
+
+fn outcome(vote: Vote, ayes: u32, voters: u32) -> u64 {
+    match vote {
+        Vote::All => (ayes == voters).into(),
+        Vote::Any => (ayes > 0).into(),
+        Vote::Count | Vote::Ballot => ayes.into(),
+    }
+}
+
+/// The thread whose value `lane` gets. Each segment of `width` threads acts as a warp of its own.
+fn source_of(
+    shuffle: Shuffle,
+    lane: usize,
+    [_, _, selectors, widths]: [&Lanes; 4],
+) -> Result<usize, Fault> {
+    let (selector, width) = (selectors.get(lane), widths.get(lane) as usize);
+    if !width.is_power_of_two()
+        || width > WARP
+        || (shuffle != Shuffle::Index && selector >= WARP as u64)
+    {
+        return Err(Fault::Unspecified("a shuffle with such a width or distance"));
+    }
+    let (first, selector) = (lane - lane % width, selector as usize);
+    let source = match shuffle {
+        Shuffle::Index => Some(first + selector % width),
+        Shuffle::Up => lane.checked_sub(selector).filter(|&source| source >= first),
+        Shuffle::Down => Some(lane + selector),
+        Shuffle::Xor => Some(lane ^ selector),
+    };
+    Ok(source.filter(|&source| source < first + width).unwrap_or(lane))
 }
 
 fn names(masks: &Lanes, lane: usize, other: usize) -> bool {

@@ -1,20 +1,23 @@
 //! An object that many threads can reach: a buffer, a global or shared memory.
 
-use warpsmith_kernel::{Constant, Global, Program, Space, Type};
+use warpsmith_kernel::{Address, Constant, Global, Program, Space, Type};
 
 use super::ownership::Ownership;
-use super::{Word, low_bytes};
+use super::{Word, low_bits};
 use crate::interpreter::function_pointer;
 use crate::lanes::{Lanes, Mask, Width};
 
 /// Every access moves eight bytes, so the storage has this many to spare at its end.
 const SLACK: usize = 7;
+/// What `cudaMalloc` promises.
+const BUFFER_ALIGN: u32 = 256;
 
 #[derive(Clone)]
 pub struct Common {
     /// The type of the object, or of each element of a buffer.
     pub ty: Type,
-    pub holds_data_pointers: bool,
+    pub align: u32,
+    space: Space,
     bytes: Vec<u8>,
     /// One mask for each byte, in which a set bit marks an initialized one. Absent while all are.
     defined: Option<Vec<u8>>,
@@ -24,44 +27,56 @@ pub struct Common {
 
 impl Common {
     pub fn new(program: &Program, ty: &Type, contents: &[u8], is_writable: bool) -> Self {
-        // The subset cannot pun, so no access is narrower than the smallest scalar.
-        let (mut smallest, mut holds_data_pointers) = (8, false);
-        program.for_each_scalar(ty.innermost(), 0, &mut |scalar, _| {
-            smallest = smallest.min(program.size_of(scalar));
-            holds_data_pointers |= scalar.as_pointer().is_some();
-        });
         Self {
             ty: ty.clone(),
-            holds_data_pointers,
+            align: BUFFER_ALIGN,
+            space: Space::Device,
             bytes: [contents, &[0; SLACK]].concat(),
             defined: None,
-            ownership: is_writable.then(|| Ownership::new(contents.len(), smallest)),
+            ownership: is_writable.then(|| Ownership::new(contents.len(), program.align_of(ty))),
         }
     }
 
-    pub fn of_global(program: &Program, global: &Global) -> Self {
+    pub fn of_global(
+        program: &Program,
+        global: &Global,
+        mut pointer: impl FnMut(&Address) -> u64,
+    ) -> Self {
         let zeros = vec![0; program.size_of(&global.ty) as usize];
         let mut object = Self::new(program, &global.ty, &zeros, !global.is_read_only());
+        object.align = global.align.unwrap_or_else(|| program.align_of(&global.ty));
+        object.space = global.space;
         for initial in program.initial_values(global) {
             let bits = match initial.value {
-                Constant::Int(bits) => bits,
+                Constant::Bits(bits) => bits,
                 Constant::Null => 0,
                 Constant::Function(id) => function_pointer(id),
+                Constant::Address(address) => pointer(&address),
             };
             put(&mut object.bytes, initial.offset.into(), initial.size, bits);
         }
-        if global.space == Space::Shared {
-            object.defined = Some(vec![0; object.bytes.len()]);
+        let defined = match (global.space, &global.init) {
+            (Space::Shared, _) => zeros,
+            (_, Some(_)) => program.value_bits(&global.ty, false),
+            (_, None) => Vec::new(),
+        };
+        if defined.iter().any(|&bits| bits != u8::MAX) {
+            object.defined = Some([&defined[..], &[0; SLACK]].concat());
         }
         object
+    }
+
+    pub fn is_read_only_global(&self) -> bool {
+        self.space == Space::Device && self.ownership.is_none()
     }
 
     pub fn contents(&self) -> &[u8] {
         &self.bytes[..self.bytes.len() - SLACK]
     }
 
-    pub fn is_defined(&self, offset: usize) -> bool {
-        self.defined.as_ref().is_none_or(|defined| defined[offset] == u8::MAX)
+    /// The initialized bits of the eight bytes from `offset` on.
+    pub fn defined_bits(&self, offset: usize) -> u64 {
+        self.defined.as_ref().map_or(u64::MAX, |defined| get(defined, offset as u64))
     }
 
     /// Reads at `offsets`. The bytes past the size of the access are garbage.
@@ -79,7 +94,8 @@ impl Common {
             lanes.iter().for_each(|lane| put(bytes, offsets.get(lane), size, values.get(lane)));
         };
         scatter(&mut self.bytes, &value.bits);
-        let is_whole = value.defined.common(lanes).is_some_and(|bits| !bits & low_bytes(size) == 0);
+        let is_whole =
+            value.defined.common(lanes).is_some_and(|bits| !bits & low_bits(size * 8) == 0);
         if !is_whole || self.defined.is_some() {
             let defined = self.defined.get_or_insert_with(|| vec![u8::MAX; self.bytes.len()]);
             scatter(defined, &value.defined);
@@ -92,6 +108,6 @@ fn get(bytes: &[u8], offset: u64) -> u64 {
 }
 
 fn put(bytes: &mut [u8], offset: u64, size: u32, bits: u64) {
-    let merged = get(bytes, offset) & !low_bytes(size) | bits & low_bytes(size);
+    let merged = get(bytes, offset) & !low_bits(size * 8) | bits & low_bits(size * 8);
     bytes[offset as usize..][..8].copy_from_slice(&merged.to_le_bytes());
 }

@@ -5,11 +5,12 @@ mod ownership;
 mod pointer;
 mod private;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 pub use common::Common;
-pub use ownership::Moment;
-pub use pointer::{Pointer, Regions};
+pub use ownership::{Conflict, Moment, Use};
+pub use pointer::{Pointer, Region, Regions};
 pub use private::Private;
 
 use crate::lanes::{Lanes, Mask, Width};
@@ -34,6 +35,8 @@ pub struct Place {
     /// Each is an [`Object::encode`].
     pub objects: Lanes,
     pub offsets: Lanes,
+    /// The offsets and the size of what is really accessed, for a bit-field or a vector's lane.
+    location: Option<Box<(Lanes, u32)>>,
 }
 
 /// Up to eight bytes for each lane, in the low end.
@@ -62,8 +65,24 @@ impl Object {
 
 impl Place {
     #[inline]
+    pub fn new(objects: Lanes, offsets: Lanes) -> Self {
+        Self { objects, offsets, location: None }
+    }
+
+    #[inline]
     pub fn start_of(object: Object) -> Self {
-        Self { objects: object.encode().into(), offsets: 0.into() }
+        Self::new(object.encode().into(), 0.into())
+    }
+
+    /// The same place, which cannot be accessed without those `bytes` of `whole`.
+    pub fn within(self, whole: &Self, bytes: Range<u32>) -> Self {
+        let location = (whole.advanced(bytes.start).offsets, bytes.len() as u32);
+        Self { location: Some(Box::new(location)), ..self }
+    }
+
+    #[inline]
+    pub fn location(&self) -> Option<(&Lanes, u32)> {
+        self.location.as_deref().map(|(offsets, size)| (offsets, *size))
     }
 
     pub fn advanced(&self, bytes: u32) -> Self {
@@ -71,7 +90,7 @@ impl Place {
             0 => self.offsets.clone(),
             _ => self.offsets.map(|offset| offset.wrapping_add(bytes.into())),
         };
-        Self { objects: self.objects.clone(), offsets }
+        Self::new(self.objects.clone(), offsets)
     }
 }
 
@@ -84,14 +103,17 @@ impl Word {
         Self { bits, defined: u64::MAX.into() }
     }
 
+    pub fn little_endian(bytes: &[u8]) -> u64 {
+        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    }
+
     pub fn blend(&mut self, other: &Self, lanes: &Mask, width: Width) {
         self.bits.blend(&other.bits, lanes, width);
         self.defined.blend(&other.defined, lanes, width);
     }
 }
 
-/// The bits of the low `size` bytes.
 #[inline]
-pub fn low_bytes(size: u32) -> u64 {
-    u64::MAX >> (64 - 8 * size)
+pub fn low_bits(count: u32) -> u64 {
+    u64::MAX >> (64 - count)
 }

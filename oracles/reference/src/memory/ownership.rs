@@ -3,9 +3,26 @@
 //! Two accesses are ordered if one thread makes both, or a barrier of their block lies between
 //! them. Blocks run one after another, and so do the phases between a block's barriers. So if any
 //! earlier read conflicts with a write, then so does one of these: a read by an earlier block, or
-//! one of two reads by different threads in this phase. A cell keeps no more than that.
+//! one of two reads by different threads in this phase. A cell keeps no more than that. Atomic
+//! operations that commute are kept as reads are, since they too may go together.
+
+use warpsmith_kernel::{Fold, Int};
 
 use crate::Access;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    Read,
+    Write,
+    /// With what it does, if it commutes with others that do the same.
+    Atomic(Option<(Fold, Int)>),
+}
+
+pub enum Conflict {
+    Race(Access),
+    /// Two atomic operations, whose order could matter.
+    Order,
+}
 
 /// An access, and how many barriers its block had passed.
 #[derive(Clone, Copy)]
@@ -20,44 +37,90 @@ pub struct Ownership {
     granule_log: u32,
     writes: Vec<Option<Moment>>,
     /// Empty until the first read, which most outputs never see.
-    reads: Vec<[Option<Moment>; 2]>,
+    reads: Vec<Witnesses>,
+    /// Likewise.
+    atomics: Vec<(Witnesses, Use)>,
 }
 
+/// Of the accesses that may go together, enough to conflict with any other that one of them would.
+#[derive(Clone, Copy, Default)]
+struct Witnesses([Option<Moment>; 2]);
+
 impl Ownership {
+    /// Cells start at `granule` bytes, and are split when an access is finer than that.
     pub fn new(bytes: usize, granule: u32) -> Self {
         let writes = vec![None; bytes.div_ceil(granule as usize)];
-        Self { granule_log: granule.ilog2(), writes, reads: Vec::new() }
+        Self { granule_log: granule.ilog2(), writes, reads: Vec::new(), atomics: Vec::new() }
     }
 
-    /// Records an access, and returns an earlier one that it races with.
+    /// Records an access, and says if an earlier one conflicts with it.
     #[inline]
-    pub fn touch(&mut self, offset: u64, size: u32, now: Moment) -> Option<Access> {
+    pub fn touch(&mut self, offset: u64, size: u32, how: Use, now: Moment) -> Option<Conflict> {
+        let finest = (offset | u64::from(size)).trailing_zeros();
+        if finest < self.granule_log {
+            self.split(finest);
+        }
         let first = offset as usize >> self.granule_log;
-        (first..first + (size as usize >> self.granule_log)).find_map(|cell| {
-            if now.access.is_write { self.write(cell, now) } else { self.read(cell, now) }
-        })
+        (first..first + (size as usize >> self.granule_log))
+            .find_map(|cell| self.touch_cell(cell, how, now))
     }
 
     pub fn last_write(&self, offset: usize) -> Option<Access> {
-        Some((*self.writes.get(offset >> self.granule_log)?)?.access)
+        let cell = offset >> self.granule_log;
+        let atomic = self.atomics.get(cell).and_then(|(witnesses, _)| witnesses.0[0]);
+        Some(atomic.or(*self.writes.get(cell)?)?.access)
     }
 
     #[inline]
-    fn write(&mut self, cell: usize, now: Moment) -> Option<Access> {
-        let conflict = now.races_with(self.writes[cell].replace(now));
-        conflict.or_else(|| self.reads.get(cell)?.iter().find_map(|&read| now.races_with(read)))
+    fn touch_cell(&mut self, cell: usize, how: Use, now: Moment) -> Option<Conflict> {
+        let read = || self.reads.get(cell)?.racing_with(now).filter(|_| how != Use::Read);
+        let race = now.races_with(self.writes[cell]).or_else(read).map(Conflict::Race);
+        let conflict = race.or_else(|| {
+            let (witnesses, earlier) = self.atomics.get(cell)?;
+            let other = witnesses.racing_with(now)?;
+            match how {
+                Use::Atomic(Some(_)) if how == *earlier => None,
+                Use::Atomic(_) => Some(Conflict::Order),
+                _ => Some(Conflict::Race(other)),
+            }
+        });
+        match how {
+            Use::Write => self.writes[cell] = Some(now),
+            Use::Read => {
+                self.reads.resize(self.writes.len(), Witnesses::default());
+                self.reads[cell].add(now);
+            }
+            Use::Atomic(_) => {
+                self.atomics.resize(self.writes.len(), (Witnesses::default(), how));
+                self.atomics[cell].0.add(now);
+                self.atomics[cell].1 = how;
+            }
+        }
+        conflict
+    }
+
+    #[cold]
+    fn split(&mut self, granule_log: u32) {
+        fn repeat<T: Copy>(cells: &mut Vec<T>, times: usize) {
+            *cells = cells.iter().flat_map(|&cell| std::iter::repeat_n(cell, times)).collect();
+        }
+        let times = 1 << (std::mem::replace(&mut self.granule_log, granule_log) - granule_log);
+        repeat(&mut self.writes, times);
+        repeat(&mut self.reads, times);
+        repeat(&mut self.atomics, times);
+    }
+}
+
+impl Witnesses {
+    #[inline]
+    fn add(&mut self, now: Moment) {
+        let keeps_first = now.races_with(self.0[0]).is_some();
+        self.0[usize::from(keeps_first)] = Some(now);
     }
 
     #[inline]
-    fn read(&mut self, cell: usize, now: Moment) -> Option<Access> {
-        if self.reads.is_empty() {
-            self.reads = vec![[None; 2]; self.writes.len()];
-        }
-        match &mut self.reads[cell] {
-            [first, second] if now.races_with(*first).is_some() => *second = Some(now),
-            [first, _] => *first = Some(now),
-        }
-        now.races_with(self.writes[cell])
+    fn racing_with(&self, now: Moment) -> Option<Access> {
+        self.0.iter().find_map(|&earlier| now.races_with(earlier))
     }
 }
 

@@ -73,6 +73,14 @@ impl Memory {
         }
     }
 
+    #[inline]
+    pub fn align_of(&self, object: Object) -> u32 {
+        match object {
+            Object::Common(index) => self.commons[index as usize].align,
+            Object::Private(index) => self.privates[index as usize].align,
+        }
+    }
+
     pub fn size_of(&self, object: Object) -> u32 {
         match object {
             Object::Common(index) => self.commons[index as usize].contents().len() as u32,
