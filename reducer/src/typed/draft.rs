@@ -97,7 +97,7 @@ impl Draft {
         let mut names = (locals.len()..).map(|number| format!("tmp{number}"));
         let name = names.find(|name| locals.iter().all(|local| local.name != *name));
         let name = name.expect("the names do not run out");
-        self.program[function].add_local(Local { name, ty, is_const: false })
+        self.program[function].add_local(Local::new(name, ty))
     }
 
     pub fn local(&self, function: FunctionId, id: LocalId) -> Expr {

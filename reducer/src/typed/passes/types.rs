@@ -70,7 +70,8 @@ fn plainer(old: Int) -> impl Iterator<Item = Int> {
     let is_near = move |new: &Int| {
         *new == Int::Int || new.size() == old.size() || new.is_signed() == old.is_signed()
     };
-    let is_shorter = move |new: &Int| new.name().split(' ').count() < old.name().split(' ').count();
+    let words = |int: &Int| int.to_string().split(' ').count();
+    let is_shorter = move |new: &Int| words(new) < words(&old);
     let later = INTS.into_iter().skip_while(move |&new| new != old).filter(is_shorter);
     let later = later.filter(move |new| new.size() == old.size() && *new != Int::Bool);
     INTS.into_iter().take_while(move |&new| new != old).filter(is_near).chain(later)
