@@ -119,9 +119,10 @@ impl Observer for Trace {
         self.has_run[stmt.pos.0 as usize] = true;
     }
 
-    fn value(&mut self, expr: &Expr, values: &Lanes, lanes: &Mask) {
+    fn value(&mut self, expr: &Expr, parts: &[Lanes], lanes: &Mask) {
         let seen = &mut self.values[expr.pos.0 as usize];
-        if let Some(value) = lanes.first().map(|lane| values.get(lane))
+        if let Some(value) = lanes.first().map(|lane| parts[0].get(lane))
+            && expr.ty.as_int().is_some()
             && seen.len() < MAX_VALUES
             && !seen.contains(&value)
         {
