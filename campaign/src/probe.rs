@@ -1,16 +1,16 @@
 //! Finds out whether a compiler works, and which of the generator's constructs it accepts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use warpsmith_generator::{Generated, Profile, from_seed, optional_constructs};
+use warpsmith_generator::{Generated, Profile, extensions, from_seed, optional_constructs};
 use warpsmith_judge::{Compiler, Evidence, Judge, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
-use warpsmith_toolchains as toolchains;
+use warpsmith_toolchains::{self as toolchains, Compiled};
 
 use crate::Error;
 
-/// Far more seeds than it takes to meet the rarest construct.
-const MAX_SEEDS: u64 = 400;
+/// Enough to meet all but the rarest constructs.
+const MAX_SEEDS: u64 = 120;
 
 type Constructs = BTreeSet<&'static str>;
 
@@ -27,17 +27,36 @@ pub fn probe(judge: &Judge, compiler: &dyn Compiler) -> Result<Health, Error> {
     if let Some(why) = why_broken(judge, compiler)? {
         return Ok(Health::Broken(why));
     }
+    let mut refused = lacking_extensions(compiler)?;
     if !compiler.accepts_all_cuda() {
-        return Ok(Health::Working { refused: Constructs::new() });
+        return Ok(Health::Working { refused });
     }
-    let mut unproven: Constructs = optional_constructs().collect();
-    accept(judge, compiler, &examples(unproven.clone(), Constructs::new()), &mut unproven)?;
+    let plain = examples(optional_constructs().collect(), refused.clone());
+    let mut unproven: Constructs = plain.iter().flat_map(|each| each.tally.constructs.keys().copied()).collect();
+    unproven.retain(|name| optional_constructs().any(|optional| optional == *name));
+    accept(judge, compiler, &plain, &mut unproven)?;
     // A refused kernel casts doubt on all its constructs, so each is tried without the others.
     for construct in unproven.clone() {
-        let others = unproven.iter().copied().filter(|other| *other != construct).collect();
-        accept(judge, compiler, &examples([construct].into(), others), &mut unproven)?;
+        let others = unproven.iter().chain(&refused).copied().filter(|other| *other != construct);
+        if unproven.contains(construct) {
+            accept(judge, compiler, &examples([construct].into(), others.collect()), &mut unproven)?;
+        }
     }
-    Ok(Health::Working { refused: unproven })
+    refused.extend(unproven);
+    Ok(Health::Working { refused })
+}
+
+/// The constructs whose extension does not compile in its plainest use, for whatever reason.
+fn lacking_extensions(compiler: &dyn Compiler) -> Result<Constructs, Error> {
+    let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    extensions().for_each(|(name, extension)| users.entry(extension).or_default().push(name));
+    let mut lacking = Constructs::new();
+    for (extension, names) in users {
+        if !matches!(compiler.compile(&extension.probe())?, Compiled::Ptx(_)) {
+            lacking.extend(names);
+        }
+    }
+    Ok(lacking)
 }
 
 /// Why `compiler` cannot even copy a value, if it cannot.
@@ -67,6 +86,7 @@ pub fn blamed_on_compiler(error: Error) -> Result<String, Error> {
 
 /// A few small kernels that between them have the `wanted` constructs.
 fn examples(mut wanted: Constructs, disabled: Constructs) -> Vec<Generated> {
+    wanted.retain(|construct| !disabled.contains(construct));
     let profile = Profile { disabled, is_probe: true };
     let mut examples = Vec::new();
     for seed in 0..MAX_SEEDS {

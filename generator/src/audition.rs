@@ -1,69 +1,54 @@
 //! Tries all the candidate inputs on the finished kernel, and fills the launch with survivors.
 //!
-//! A thread uses its number only to find its own inputs and outputs, so its results stay the same
-//! when it moves to another place in the launch.
+//! A lone thread uses its number only to find its own data, so its results stay the same when it
+//! moves to another place in the launch. A team's threads must all get through where they are.
 
-use rustc_hash::FxHashSet;
 use warpsmith_kernel::launch::{Arg, Launch};
 use warpsmith_kernel::{Block, Case};
-use warpsmith_reference::{Mask, Violation};
+use warpsmith_reference::Violation;
 
 use crate::builder::Builder;
-use crate::interface::{CANDIDATES, Interface, MAX_STEPS, Role};
+use crate::interface::{CANDIDATES, Interface, MAX_STEPS, Port, shares};
 use crate::{Generated, THREADS};
 
-const MAX_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 8;
 
 impl Builder<'_, '_> {
-    pub fn audition(mut self, interface: &Interface) -> Option<Generated> {
+    pub fn audition(mut self) -> Option<Generated> {
+        let spare = if self.is_team() { 0 } else { (CANDIDATES - THREADS) as u32 };
         for _ in 0..MAX_ROUNDS {
             // More threads take more paths, each of which costs steps.
-            let (mut trial, mut stepper) =
-                interface.start(&self.program, CANDIDATES, 2 * MAX_STEPS);
-            let body = &self.program[self.scope.function].body;
-            body.iter().for_each(|stmt| stepper.execute(&self.program, stmt));
+            let (mut trial, mut stepper) = self.interface.start(&self.program, CANDIDATES, 4 * MAX_STEPS);
+            for block in 0..trial.blocks() {
+                stepper.start_block(&self.program, block);
+                stepper.execute_all(&self.program, &self.program[self.scope.function].body);
+            }
             if stepper.gave_up().is_some() {
                 return None;
             }
-            let cast = distinct(interface, stepper.alive());
-            if cast.len() < THREADS {
-                self.repair(&costliest(&stepper.take_violations()), &mut Block::new())?;
+            let violations = stepper.take_violations();
+            let lost: u32 = violations.iter().map(|violation| violation.culprits.count()).sum();
+            if lost > spare {
+                self.repair(&costliest(&violations, spare / 2), &mut Block::new())?;
                 continue;
             }
-            self.tally.dropped_inputs = CANDIDATES as u64 - u64::from(stepper.alive().count());
+            self.tally.dropped_inputs = lost.into();
             self.mix.count_into(&mut self.tally);
+            let cast: Vec<usize> = stepper.alive().iter().take(THREADS).collect();
             let results = stepper.finish(&self.program);
             results.write_expectations(&mut trial);
-            let case = Case { program: self.program, launch: compact(interface, &trial, &cast) };
+            let launch = if self.is_team() { trial } else { compact(&self.interface, &trial, &cast) };
+            let case = Case { program: self.program, launch };
             return Some(Generated { case, steps: results.steps, tally: self.tally });
         }
         None
     }
 }
 
-/// The first survivors whose inputs differ, up to a full launch.
-fn distinct(interface: &Interface, survivors: Mask) -> Vec<usize> {
-    let fingerprint = |candidate: usize| {
-        interface.0.iter().fold(0u64, |hash, port| match &port.role {
-            Role::Input(values) => {
-                (hash ^ values[candidate]).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
-            }
-            _ => hash,
-        })
-    };
-    let mut seen = FxHashSet::with_capacity_and_hasher(THREADS, Default::default());
-    survivors
-        .iter()
-        .filter(|&candidate| seen.insert(fingerprint(candidate)))
-        .take(THREADS)
-        .collect()
-}
-
-/// The violations that cost the most inputs, until the rest cost only half of the spare ones.
-fn costliest(violations: &[Violation]) -> Vec<&Violation> {
+/// The violations that cost the most inputs, until the rest cost no more than `spare`.
+fn costliest(violations: &[Violation], mut spare: u32) -> Vec<&Violation> {
     let mut by_cost: Vec<&Violation> = violations.iter().collect();
     by_cost.sort_by_key(|violation| violation.culprits.count());
-    let mut spare = (CANDIDATES - THREADS) as u32 / 2;
     let is_affordable = |violation: &&Violation| {
         spare.checked_sub(violation.culprits.count()).map(|less| spare = less).is_some()
     };
@@ -73,16 +58,9 @@ fn costliest(violations: &[Violation]) -> Vec<&Violation> {
 /// The launch of `cast` alone, with what `trial` expects of each.
 fn compact(interface: &Interface, trial: &Launch, cast: &[usize]) -> Launch {
     let mut launch = interface.launch(cast);
-    for ((arg, tried), port) in launch.args.iter_mut().zip(&trial.args).zip(&interface.0) {
-        if let (Arg::Buffer(buffer), Arg::Buffer(tried), Role::Output(count)) =
-            (arg, tried, &port.role)
-        {
-            let count = *count as usize;
-            buffer.expect = cast
-                .iter()
-                .flat_map(|each| &tried.expect[each * count..][..count])
-                .copied()
-                .collect();
+    for ((arg, tried), port) in launch.args.iter_mut().zip(&trial.args).zip(&interface.ports) {
+        if let (Arg::Buffer(buffer), Arg::Buffer(tried), Port::Shares(..)) = (arg, tried, port) {
+            buffer.expect = shares(&tried.expect, CANDIDATES, cast);
         }
     }
     launch

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 
 use warpsmith_kernel::{
-    Block, Expr, ExprKind, Function, Local, LocalId, Program, Stmt, StmtKind, Type, Typer,
+    Block, Expr, ExprKind, Function, Local, LocalId, Program, Stmt, StmtKind, StructId, Type, Typer, Vector,
 };
 use warpsmith_reference::Stepper;
 
-use crate::constructs::{Callable, STATEMENTS};
+use crate::constructs::{Accumulator, Callable, STATEMENTS};
 use crate::interface::Interface;
 use crate::repair::Sites;
 use crate::rules::Mix;
@@ -16,11 +16,13 @@ use crate::syntax::UNPLACED;
 use crate::{Choices, Profile, Tally};
 
 /// The statements that a kernel draws, its functions included. This makes about 4 KB of source.
-const SIZE: RangeInclusive<u32> = 14..=40;
+const SIZE: RangeInclusive<u32> = 12..=30;
 const PROBE_SIZE: u32 = 10;
 
 pub struct Builder<'a, 'bytes> {
     pub choices: &'a mut Choices<'bytes>,
+    /// Bulk data has a source of its own, so that it does not use up a fuzzer's bytes.
+    pub data: Choices<'static>,
     pub mix: Mix,
     pub tally: Tally,
     pub program: Program,
@@ -28,7 +30,16 @@ pub struct Builder<'a, 'bytes> {
     pub stepper: Stepper,
     pub scope: Scope,
     pub sites: Sites,
+    pub interface: Interface,
+    /// Whether the kernel's buffers are `__restrict__`.
+    pub restricts: bool,
+    pub accumulator: Option<Accumulator>,
     pub callables: Vec<Callable>,
+    /// The types that variables may have, beside the numbers and arrays.
+    pub structs: Vec<StructId>,
+    pub vectors: Vec<Vector>,
+    /// The type of the expression that is being drawn, unless that is an integer.
+    pub wanted: Type,
     /// The statements still to be drawn.
     pub fuel: u32,
     /// How many more operators may nest at this point of an expression.
@@ -44,13 +55,20 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         Self {
             mix: Mix::draw(choices, profile),
             fuel: if profile.is_probe { PROBE_SIZE } else { choices.within(SIZE) },
+            data: Choices::from_seed(choices.bits()),
             choices,
             tally: Tally::default(),
             stepper: Interface::default().start(&program, 1, 0).1,
             program,
             scope: Scope::new(kernel),
             sites: Sites::default(),
+            interface: Interface::default(),
+            restricts: false,
+            accumulator: None,
             callables: Vec::new(),
+            structs: Vec::new(),
+            vectors: Vec::new(),
+            wanted: Type::Void,
             depth: 0,
         }
     }
@@ -110,6 +128,27 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         self.typer().stmt(kind).expect("the generator writes only well-typed statements")
     }
 
+    /// A pointer to the first element of `array`.
+    pub fn decayed(&self, array: Expr) -> Expr {
+        self.typer().decayed(array).expect("the generator knows what has an address")
+    }
+
+    /// A pointer to `object`, or to its first element.
+    pub fn start_of(&self, object: Expr) -> Expr {
+        match object.ty {
+            Type::Array(..) => self.decayed(object),
+            _ => self.node(ExprKind::AddressOf(object.into())),
+        }
+    }
+
+    /// Builds code that the threads of a team may not all reach together.
+    pub fn diverging<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope.may_diverge, true);
+        let built = build(self);
+        self.scope.may_diverge = outer;
+        built
+    }
+
     pub fn typer(&self) -> Typer<'_> {
         Typer::new(&self.program, Some(self.scope.function), UNPLACED)
     }
@@ -128,6 +167,8 @@ pub fn stem_for(ty: &Type) -> char {
         Type::Array(..) => 'a',
         Type::Struct(_) => 's',
         Type::Pointer(_) | Type::FunctionPointer(_) => 'p',
+        Type::Float(_) => 'x',
+        Type::Vector(_) => 'w',
         _ => 'v',
     }
 }

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use arbitrary::Unstructured;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
-use warpsmith_kernel::Int;
+use warpsmith_kernel::{Float, Int, arith};
 
 pub struct Choices<'a>(Source<'a>);
 
@@ -90,5 +90,25 @@ impl<'a> Choices<'a> {
             _ => self.bits(),
         };
         ty.convert(if self.one_in(4) { value.wrapping_neg() } else { value })
+    }
+
+    /// The bits of a `ty`: most often a modest number, or one at which rounding is delicate.
+    pub(crate) fn edge_float(&mut self, ty: Float, may_be_special: bool) -> u64 {
+        let of = |number: f64| arith::float::from_f64(ty, number);
+        let (finite, fraction) = (ty.infinity(), (1 << ty.infinity().trailing_zeros()) - 1);
+        let magnitude = match self.below(16) {
+            0..=2 => of(self.below(5).into()),
+            3 | 4 => of(f64::from(self.below(40)) / f64::from(self.pick(&[2, 4, 10]))),
+            5..=9 => of(2f64.powi(self.below(20) as i32 - 7)) | self.bits() & fraction,
+            10 | 11 => {
+                let power = self.pick(&[-1, 0, 7, 8, 10, 11, 15, 16, 23, 24, 31, 32, 52, 53, 63]);
+                of(2f64.powi(power)) + self.pick(&[1, 2, 0]) - 1
+            }
+            12 => self.bits() % finite,
+            13 => self.pick(&[1, fraction, fraction + 1, finite - 1, fraction / 3]),
+            14 if may_be_special => return self.pick(&[finite, ty.quiet_nan(), finite | ty.sign_bit()]),
+            _ => 0,
+        };
+        magnitude.min(finite - 1) | if self.one_in(3) { ty.sign_bit() } else { 0 }
     }
 }

@@ -1,8 +1,10 @@
 //! The data behind a kernel's parameters, and the launches made from it.
 
-use warpsmith_kernel::launch::{Arg, Buffer, Launch};
-use warpsmith_kernel::{Int, Program};
+use warpsmith_kernel::launch::{Arg, Buffer, Element, Launch};
+use warpsmith_kernel::Program;
 use warpsmith_reference::Stepper;
+
+use crate::THREADS;
 
 /// The inputs that run while the kernel is written. They are the first of the candidates.
 pub const SCOUTS: usize = 64;
@@ -11,50 +13,61 @@ pub const CANDIDATES: usize = 320;
 /// Several times what a kernel usually needs: it stops a pile-up of loops and calls.
 pub const MAX_STEPS: u64 = 30_000;
 
-/// The contents of a kernel's parameters, each a buffer.
 #[derive(Default)]
-pub struct Interface(pub Vec<Port>);
-
-pub struct Port {
-    pub ty: Int,
-    pub role: Role,
+pub struct Interface {
+    pub ports: Vec<Port>,
+    /// Present if the threads cooperate. Then none can be dropped, and the scouts are a block.
+    pub team: Option<Team>,
 }
 
-pub enum Role {
-    /// One value for each candidate.
-    Input(Vec<u64>),
-    /// The same for all threads.
-    Table(Vec<u64>),
-    /// So many values for each thread.
-    Output(u32),
+/// What the launch passes for one parameter.
+pub enum Port {
+    /// A buffer with an equal share of these bytes for each candidate.
+    Shares(Element, Vec<u8>),
+    /// A buffer that belongs to all threads.
+    Whole(Element, Vec<u8>),
+    Value(Arg),
+}
+
+/// A grid of [`THREADS`] in blocks of [`SCOUTS`].
+#[derive(Clone, Copy)]
+pub struct Team {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
 }
 
 impl Interface {
     /// A launch with a thread for each of `candidates`.
     pub fn launch(&self, candidates: &[usize]) -> Launch {
-        let buffer = |port: &Port| {
-            let element = port.ty.element();
-            let data = match &port.role {
-                Role::Input(values) => element.bytes(candidates.iter().map(|&each| values[each])),
-                Role::Table(values) => element.bytes(values.iter().copied()),
-                Role::Output(count) => vec![0; candidates.len() * *count as usize * element.size()],
-            };
-            Arg::Buffer(Buffer { element, data, expect: Vec::new() })
+        let buffer = |element, data| Arg::Buffer(Buffer { element, data, expect: Vec::new() });
+        let argument = |port: &Port| match port {
+            Port::Shares(element, bytes) => buffer(*element, shares(bytes, CANDIDATES, candidates)),
+            Port::Whole(element, bytes) => buffer(*element, bytes.clone()),
+            Port::Value(value) => value.clone(),
         };
-        Launch {
-            kernel: Some("k".to_owned()),
-            grid: [1, 1, 1],
-            block: [candidates.len() as u32, 1, 1],
-            shared: 0,
-            args: self.0.iter().map(buffer).collect(),
-        }
+        let lone = Team { grid: [1; 3], block: [candidates.len() as u32, 1, 1] };
+        let Team { grid, block } = self.team.unwrap_or(lone);
+        let args = self.ports.iter().map(argument).collect();
+        Launch { kernel: Some("k".to_owned()), grid, block, shared: 0, args }
     }
 
-    /// Starts `program` on the first `count` candidates.
+    /// Starts `program` on the first `count` candidates, or on a team's first block.
     pub fn start(&self, program: &Program, count: usize, max_steps: u64) -> (Launch, Stepper) {
-        let launch = self.launch(&Vec::from_iter(0..count));
-        let stepper =
+        let launch = self.launch(&Vec::from_iter(0..self.team.map_or(count, |_| THREADS)));
+        let mut stepper =
             Stepper::start(program, &launch, max_steps).expect("the launch fits its kernel");
+        if self.team.is_none() {
+            // Each thread writes only its own row of anything, and rows have bounds.
+            stepper.ignore_races();
+        }
         (launch, stepper)
     }
+}
+
+/// The shares of the `chosen` threads, when `all` is shared out among `threads`.
+pub fn shares<T: Copy>(all: &[T], threads: usize, chosen: &[usize]) -> Vec<T> {
+    let share = all.len() / threads;
+    let mut taken = Vec::with_capacity(share * chosen.len());
+    chosen.iter().for_each(|thread| taken.extend_from_slice(&all[thread * share..][..share]));
+    taken
 }

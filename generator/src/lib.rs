@@ -11,6 +11,7 @@ mod choices;
 mod constructs;
 mod interface;
 mod kernel;
+mod ports;
 mod repair;
 mod rules;
 mod scope;
@@ -22,7 +23,7 @@ use warpsmith_kernel::Case;
 
 use builder::Builder;
 pub use choices::Choices;
-pub use rules::{Profile, optional_constructs};
+pub use rules::{Extension, Profile, extensions, optional_constructs};
 pub use tally::Tally;
 
 /// The threads in a launch. Each has inputs of its own, and no two have the same.

@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpsmith_kernel::{BinaryOp, Block, Expr, ExprKind, Int, Pos, Stmt, Type, UnaryOp};
+use warpsmith_kernel::{BinaryOp, Block, Expr, ExprKind, Float, Int, Operation, Pos, Pure, Stmt, Type, UnaryOp, arith};
 use warpsmith_reference::{Fault, Violation};
 
 use crate::Choices;
 use crate::builder::Builder;
 use crate::syntax::{
-    UNPLACED, assign, binary, cast, constant, index, int, plus, unary, wrapped_below, wrapped_into,
+    UNPLACED, assign, binary, call, cast, constant, convert, float_constant, index, int, node, plus, unary, unsigned, wrapped_below, wrapped_into,
 };
 
 /// Positions in a generated tree are serial numbers, by which a violation finds its node.
@@ -90,8 +90,7 @@ impl Repair<'_, '_> {
                     && let Some(mut repaired) = self.rewrite(site)
                 {
                     repaired.pos = site.pos;
-                    *site =
-                        if repaired.ty == site.ty { repaired } else { cast(site.int(), repaired) };
+                    *site = convert(&site.ty, repaired);
                     self.sites.place_expr(site);
                     is_found = true;
                 }
@@ -102,27 +101,54 @@ impl Repair<'_, '_> {
 
     fn rewrite(&mut self, site: &Expr) -> Option<Expr> {
         let written = |operand: &Expr| operand.written().clone();
+        let is_arithmetic = matches!(
+            self.violation.fault,
+            Fault::SignedOverflow { .. } | Fault::ShiftCount { .. } | Fault::ShiftedValue { .. } | Fault::DivisionByZero
+        );
         Some(match &site.kind {
-            ExprKind::Index(base, at) => {
+            ExprKind::Cast(ty, a) if let Fault::FloatCastOverflow { to, .. } = self.violation.fault => {
+                convert(ty, self.fitted(written(a), to))
+            }
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                let (Operation::Pure(pure) | Operation::Elementwise(pure)) = intrinsic.operation else { return None };
+                let mut arguments = arguments.clone();
+                let first = arguments.remove(0);
+                let ty = first.ty.clone();
+                let repaired = match (pure, self.violation.fault) {
+                    (_, Fault::FloatCastOverflow { to, .. }) => self.fitted(first, to),
+                    // An even exponent is no NaN's.
+                    (Pure::Reinterpret, _) => {
+                        let int = ty.as_int()?;
+                        let lowest = if int.size() == 4 { Float::Single } else { Float::Double }.infinity().trailing_zeros();
+                        binary(BinaryOp::And, first, constant(int, int.convert(!(1 << lowest))))
+                    }
+                    (_, Fault::BadArgument { .. }) => binary(BinaryOp::Or, first, int(1)),
+                    _ => return Some(first),
+                };
+                arguments.insert(0, convert(&ty, repaired));
+                node(ExprKind::Intrinsic(*intrinsic, arguments))
+            }
+            ExprKind::Index(base, at) if matches!(self.violation.fault, Fault::OutOfBounds { .. }) => {
                 let range = match base.ty {
                     Type::Array(_, length) => 0..length.into(),
+                    Type::Vector(ref vector) => 0..vector.lanes.into(),
                     _ => self.sites.ranges.get(&site.pos)?.clone(),
                 };
                 index(written(base), wrapped_into(written(at), &range))
             }
-            ExprKind::Unary(UnaryOp::Neg, a) => {
-                unary(UnaryOp::Neg, cast(a.int().unsigned(), written(a)))
-            }
+            _ if !is_arithmetic => return None,
+            ExprKind::Unary(UnaryOp::Neg, a) => unary(UnaryOp::Neg, unsigned(Expr::clone(a))),
             ExprKind::Step(step, target) => {
-                assign(Some(step.op), written(target), constant(target.int().unsigned(), 1))
+                let one = unsigned(convert(&target.ty, int(1)));
+                assign(Some(step.op), written(target), one)
             }
             ExprKind::Binary(op, a, b) => {
-                let (a, b) = self.operands(*op, a.int(), written(a), written(b));
+                let (a, b) = self.operands(*op, &a.ty, written(a), written(b));
                 binary(*op, a, b)
             }
             ExprKind::Assign(Some(op), target, value) => {
-                let ty = Expr::operation_type(*op, target, value).as_int()?;
-                let (op, value) = self.update(*op, ty, written(value));
+                let ty = Expr::operation_type(*op, target, value);
+                let (op, value) = self.update(*op, &ty, written(value));
                 assign(Some(op), written(target), value)
             }
             _ => return None,
@@ -130,40 +156,53 @@ impl Repair<'_, '_> {
     }
 
     /// New operands for `a op b`, which is computed in `ty`.
-    fn operands(&mut self, op: BinaryOp, ty: Int, a: Expr, b: Expr) -> (Expr, Expr) {
-        match (self.violation.fault, op) {
-            (Fault::ShiftedValue { .. }, _) if self.is_light => {
-                (through(half(ty).unsigned(), ty, a), b)
-            }
-            (Fault::ShiftedValue { .. }, _) => (cast(ty.unsigned(), a), b),
-            (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) => match self.choices.below(3) {
-                0 if self.is_light => (self.narrowed(a, ty, op), self.narrowed(b, ty, op)),
-                1 if self.is_light && ty.bits() == 32 => (cast(Int::Long, a), b),
-                _ => (cast(ty.unsigned(), a), b),
+    fn operands(&mut self, op: BinaryOp, ty: &Type, a: Expr, b: Expr) -> (Expr, Expr) {
+        let wrapping = |a| unsigned(convert(ty, a));
+        let light = ty.as_int().filter(|int| self.is_light && int.is_standard());
+        match (self.violation.fault, op, light) {
+            (Fault::ShiftedValue { .. }, _, Some(ty)) => (through(half(ty).unsigned(), ty, a), b),
+            (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, Some(ty)) => match self.choices.below(3) {
+                0 => (self.narrowed(a, ty, op), self.narrowed(b, ty, op)),
+                1 if ty.bits() == 32 => (cast(Int::Long, a), b),
+                _ => (wrapping(a), b),
             },
+            (Fault::ShiftedValue { .. }, ..) | (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, _) => {
+                (wrapping(a), if b.ty.as_vector().is_some() { unsigned(b) } else { b })
+            }
             _ => (a, self.update(op, ty, b).1),
         }
     }
 
     /// A new operator and value for `target op= value`, which is computed in `ty`.
-    fn update(&mut self, op: BinaryOp, ty: Int, value: Expr) -> (BinaryOp, Expr) {
+    fn update(&mut self, op: BinaryOp, ty: &Type, value: Expr) -> (BinaryOp, Expr) {
+        let bits = match ty.lane() {
+            Type::Wide(wide) => wide.bits.into(),
+            lane => lane.as_int().map_or(0, Int::bits),
+        };
         let value = match (self.violation.fault, op) {
             (Fault::ShiftedValue { .. }, _) => return (BinaryOp::Shr, value),
-            (Fault::ShiftCount { .. }, _) => {
-                let most = if self.choices.one_in(3) {
-                    self.choices.within(2..=ty.bits())
-                } else {
-                    ty.bits()
-                };
-                wrapped_below(value, most)
+            (Fault::ShiftCount { .. }, _) if ty.as_vector().is_none() && self.choices.one_in(3) => {
+                wrapped_below(value, self.choices.within(2..=bits))
             }
+            (Fault::ShiftCount { .. }, _) => wrapped_below(value, bits),
             (Fault::DivisionByZero, _) if self.is_light => binary(BinaryOp::Or, value, int(1)),
             (_, BinaryOp::Div | BinaryOp::Rem) => {
-                plus(wrapped_below(value, 1 << self.choices.within(2..=20)), 1)
+                plus(wrapped_below(value, 1 << self.choices.within(2..=(bits - 2).clamp(2, 20))), 1)
             }
-            _ => cast(ty.unsigned(), value),
+            _ => unsigned(convert(ty, value)),
         };
         (op, value)
+    }
+
+    /// The float `a`, clamped to what `to` holds however it is rounded. A NaN becomes the lower end.
+    fn fitted(&self, a: Expr, to: Int) -> Expr {
+        let float = a.ty.as_float().map_or(Float::Single, |float| float.max(Float::Single));
+        let (suffix, highest) = (if float == Float::Single { "f" } else { "" }, (to.highest() / 2) as f64);
+        let lowest = if to.is_signed() { to.lowest() as f64 } else { 0.25 };
+        let clamp = |a, (name, limit)| {
+            call(&format!("{name}{suffix}"), vec![a, float_constant(float, arith::float::from_f64(float, limit))])
+        };
+        [("fmax", lowest), ("fmin", highest.max(0.5))].into_iter().fold(convert(&float.into(), a), clamp)
     }
 
     /// `operand`, made small enough for `op` in `ty`, and of that type again.

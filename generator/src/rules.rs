@@ -20,8 +20,33 @@ pub struct Rule<T> {
 pub struct Row {
     pub name: &'static str,
     pub weight: u32,
-    /// Every kernel and every compiler has it.
-    pub is_essential: bool,
+    pub family: Family,
+    pub extension: Option<Extension>,
+}
+
+/// Rows that a kernel favours, or leaves out, together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    /// Every kernel and every compiler has these.
+    Essential,
+    Basic,
+    Idioms,
+    Wide,
+    Floats,
+    Vectors,
+    Aggregates,
+    Addresses,
+    Memory,
+    Threads,
+    Control,
+}
+
+/// Something that a correct compiler may lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Extension {
+    /// Statements that use it, on a `long *p`.
+    sample: &'static str,
+    is_clang_only: bool,
 }
 
 /// A table of rules. The first must be essential, always allowed and never given up.
@@ -42,6 +67,39 @@ impl<T> Rows for Table<T> {
     }
 }
 
+impl Family {
+    pub const fn rule<T>(self, name: &'static str, weight: u32, build: fn(&mut Builder) -> Option<T>) -> Rule<T> {
+        Rule { row: Row { name, weight, family: self, extension: None }, allowed: |_| true, build }
+    }
+}
+
+impl<T> Rule<T> {
+    pub const fn when(self, allowed: fn(&Builder) -> bool) -> Self {
+        Self { allowed, ..self }
+    }
+
+    pub const fn needs(mut self, extension: Extension) -> Self {
+        self.row.extension = Some(extension);
+        self
+    }
+}
+
+impl Extension {
+    pub(crate) const fn of_clang(sample: &'static str) -> Self {
+        Self { sample, is_clang_only: true }
+    }
+
+    /// Something that only older compilers or targets lack.
+    pub(crate) const fn recent(sample: &'static str) -> Self {
+        Self { sample, is_clang_only: false }
+    }
+
+    /// A kernel that compiles if the compiler has the extension.
+    pub fn probe(self) -> String {
+        format!("extern \"C\" __global__ void k(long *p) {{ {} }}\n", self.sample)
+    }
+}
+
 /// Which constructs a campaign may use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -51,10 +109,26 @@ pub struct Profile {
     pub is_probe: bool,
 }
 
+impl Profile {
+    /// All that nvcc and `builtin` accept.
+    pub fn plain_cuda() -> Self {
+        let of_clang = extensions().filter(|(_, extension)| extension.is_clang_only);
+        Self { disabled: of_clang.map(|(name, _)| name).collect(), is_probe: false }
+    }
+}
+
 /// The names of the constructs that a profile can disable.
 pub fn optional_constructs() -> impl Iterator<Item = &'static str> {
-    let rows = TABLES.iter().flat_map(|table| table.rows());
-    rows.filter(|row| !row.is_essential).map(|row| row.name)
+    rows().filter(|row| row.family != Family::Essential).map(|row| row.name)
+}
+
+/// The constructs that a correct compiler may refuse, each with what it needs.
+pub fn extensions() -> impl Iterator<Item = (&'static str, Extension)> {
+    rows().filter_map(|row| Some((row.name, row.extension?)))
+}
+
+fn rows() -> impl Iterator<Item = Row> {
+    TABLES.iter().flat_map(|table| table.rows())
 }
 
 /// One kernel's weights, and how often it used each row.
@@ -69,13 +143,15 @@ struct Use {
 impl Mix {
     /// Leaving constructs out lets the others pile up, which an even mix never does.
     pub fn draw(choices: &mut Choices, profile: &Profile) -> Self {
+        let favour = [(); Family::Control as usize + 1].map(|()| choices.pick(&[0, 0, 0, 1, 1, 3]));
         let mut draw = |mut row: Row| {
             let factor = choices.pick(&[2, 2, 2, 1, 4, 6, 0, 0]);
-            row.weight = match row.is_essential {
-                true => row.weight * factor.max(2),
-                false if profile.disabled.contains(row.name) => 0,
-                false if profile.is_probe => row.weight.max(10) * 2,
-                false => row.weight * factor,
+            row.weight = match row.family {
+                Family::Essential => row.weight * factor.max(2),
+                _ if profile.disabled.contains(row.name) => 0,
+                _ if profile.is_probe => row.weight.max(10) * 2,
+                Family::Basic => row.weight * factor,
+                family => row.weight * factor * favour[family as usize],
             };
             Use { row, built: 0, discarded: 0 }
         };

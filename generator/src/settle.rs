@@ -1,11 +1,12 @@
 //! Runs what was just written, and repairs it until all but the odd input get through.
 
-use warpsmith_kernel::{Block, Expr, ExprKind, StmtKind};
+use std::ops::RangeInclusive;
+
+use warpsmith_kernel::{Block, Expr, StmtKind};
 use warpsmith_reference::{Checkpoint, Lanes, Violation};
 
 use crate::builder::Builder;
 use crate::interface::SCOUTS;
-use crate::syntax::{int, node};
 
 /// Threads leave at their first fault, so a statement shows its bad sites a few at a time.
 const MAX_ROUNDS: usize = 10;
@@ -22,7 +23,7 @@ impl Builder<'_, '_> {
         self.sites.place(&mut block);
         for _ in 0..MAX_ROUNDS {
             self.stepper.restore(start);
-            block.iter().for_each(|stmt| self.stepper.execute(&self.program, stmt));
+            self.stepper.execute_all(&self.program, &block);
             if self.is_settled(&mut block)? {
                 return Some(block);
             }
@@ -48,13 +49,18 @@ impl Builder<'_, '_> {
         None
     }
 
+    /// The integer `expr`, repaired if need be, and its least and its greatest value here.
+    pub fn range_of(&mut self, expr: Expr) -> Option<(Expr, RangeInclusive<i128>)> {
+        let (expr, values) = self.observe(expr)?;
+        let active = self.stepper.active();
+        let numbers = || active.iter().map(|lane| expr.int().number(values.get(lane)));
+        let range = numbers().min()?..=numbers().max()?;
+        Some((expr, range))
+    }
+
     /// `expr`, of any type, repaired if need be.
     pub fn settle(&mut self, expr: Expr) -> Option<Expr> {
-        let (comma, _) = self.observe(node(ExprKind::Comma(expr.into(), int(0).into())))?;
-        let ExprKind::Comma(expr, _) = comma.kind else {
-            unreachable!("no repair touches a comma")
-        };
-        Some(*expr)
+        self.observe(expr).map(|(expr, _)| expr)
     }
 
     /// The value of `values` in one of the threads that are here.
@@ -70,7 +76,7 @@ impl Builder<'_, '_> {
             return None;
         }
         let violations = self.stepper.take_violations();
-        let is_over_budget = SCOUTS as u32 - self.stepper.alive().count() > MAX_LOST;
+        let is_over_budget = self.is_team() || SCOUTS as u32 - self.stepper.alive().count() > MAX_LOST;
         let needs_repair = |violation: &&Violation| {
             let same_site = violations.iter().filter(|other| other.pos == violation.pos);
             let lost: u32 = same_site.map(|other| other.culprits.count()).sum();

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use warpsmith_kernel::{
-    Axis, BinaryOp, Expr, ExprKind, Int, Pos, Program, Special, Step, Type, Typer, UnaryOp,
-};
+use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Float, Int, Pos, Program, Step, Type, Typer, UnaryOp, Wide};
 
 /// The position of a node that has not been run yet. Running gives it one of its own.
 pub const UNPLACED: Pos = Pos(0);
@@ -17,7 +15,21 @@ fn typer() -> Typer<'static> {
 
 /// Completes a node that names no variable, function or struct of its own.
 pub fn node(kind: ExprKind) -> Expr {
-    typer().expr(kind).expect("the generator writes only well-typed nodes")
+    pinned(typer().expr(kind).expect("the generator writes only well-typed nodes"))
+}
+
+/// Calls a built-in function, if it takes such arguments.
+pub fn try_call(name: &str, arguments: Vec<Expr>) -> Option<Expr> {
+    typer().built_in(name, arguments).ok().map(pinned)
+}
+
+pub fn call(name: &str, arguments: Vec<Expr>) -> Expr {
+    pinned(typer().built_in(name, arguments).expect("the generator writes only well-typed calls"))
+}
+
+/// `expr`, in a cast to its own type if it needs one.
+fn pinned(expr: Expr) -> Expr {
+    if expr.needs_cast() { node(ExprKind::Cast(expr.ty.clone(), expr.into())) } else { expr }
 }
 
 pub fn constant(ty: Int, value: u64) -> Expr {
@@ -28,15 +40,26 @@ pub fn int(value: impl Into<i64>) -> Expr {
     constant(Int::Int, value.into() as u64)
 }
 
-pub fn thread_index() -> Expr {
-    node(ExprKind::Special(Special::ThreadIdx, Axis::X))
+pub fn float_constant(ty: Float, bits: u64) -> Expr {
+    typer().float_constant(ty, bits)
+}
+
+/// No literal is wide enough, so it is put together.
+pub fn wide_constant(ty: Wide, [high, low]: [u64; 2]) -> Expr {
+    let high = binary(BinaryOp::Shl, convert(&Type::Wide(ty.unsigned()), constant(Int::ULong, high)), int(64));
+    convert(&Type::Wide(ty), binary(BinaryOp::Or, high, constant(Int::ULong, low)))
 }
 
 pub fn unary(op: UnaryOp, a: Expr) -> Expr {
     node(ExprKind::Unary(op, a.into()))
 }
 
+/// A number that goes with a vector is converted to its lanes.
 pub fn binary(op: BinaryOp, a: Expr, b: Expr) -> Expr {
+    let b = match &a.ty {
+        Type::Vector(vector) if b.ty.is_number() => convert(&vector.lane, b),
+        _ => b,
+    };
     node(ExprKind::Binary(op, a.into(), b.into()))
 }
 
@@ -50,7 +73,14 @@ pub fn plus(a: Expr, offset: i64) -> Expr {
 }
 
 pub fn conditional(condition: Expr, a: Expr, b: Expr) -> Expr {
+    let [a, b] = [a, b].map(|arm| if arm.ty.is_bit_field() { cast(arm.int(), arm) } else { arm });
     node(ExprKind::Conditional(condition.into(), a.into(), b.into()))
+}
+
+/// `truths ? a : b` lane by lane, where `truths` comes from comparing vectors.
+pub fn choose_lanes(truths: Expr, a: Expr, b: Expr) -> Expr {
+    let ExprKind::Cast(_, comparison) = truths.kind else { unreachable!("a comparison is pinned") };
+    node(ExprKind::Conditional(comparison, a.into(), b.into()))
 }
 
 pub fn index(base: Expr, index: Expr) -> Expr {
@@ -65,9 +95,47 @@ pub fn step(op: BinaryOp, is_postfix: bool, target: Expr) -> Expr {
     node(ExprKind::Step(Step { op, is_postfix }, target.into()))
 }
 
-/// `(ty)a`, or just `a` if it has that type.
 pub fn cast(ty: Int, a: Expr) -> Expr {
-    if a.ty == Type::Int(ty) { a } else { node(ExprKind::Cast(ty.into(), a.into())) }
+    convert(&ty.into(), a)
+}
+
+/// `(ty)a`, by way of another type if the subset has no such cast, or just `a` if it has that type.
+pub fn convert(ty: &Type, a: Expr) -> Expr {
+    match (&a.ty, ty) {
+        (_, Type::Int(field @ Int::Field(_))) => cast(field.promoted(), a),
+        (from, to) if from == to => a,
+        (Type::Wide(_), Type::Float(_)) | (Type::Float(_), Type::Wide(_)) => convert(ty, cast(Int::Long, a)),
+        (Type::Float(from), Type::Float(to)) if *from.max(to) < Float::Single => {
+            convert(ty, convert(&Float::Single.into(), a))
+        }
+        _ => node(ExprKind::Cast(ty.clone(), a.into())),
+    }
+}
+
+/// The same bits of an integer or a vector of them, so that arithmetic on it wraps.
+pub fn unsigned(a: Expr) -> Expr {
+    let ty = match (&a.ty, a.ty.lane()) {
+        (Type::Vector(vector), Type::Int(int)) => vector.with_lane(int.unsigned()).into(),
+        (_, Type::Wide(wide)) => Type::Wide(wide.unsigned()),
+        _ => a.int().unsigned().into(),
+    };
+    convert(&ty, a)
+}
+
+/// An integer of up to 64 bits that depends on all of a number that is specified.
+pub fn summary(a: Expr) -> Expr {
+    match a.ty {
+        Type::Wide(_) => {
+            let high = binary(BinaryOp::Shr, a.clone(), int(64));
+            binary(BinaryOp::Add, cast(Int::ULong, a), binary(BinaryOp::Mul, cast(Int::ULong, high), int(33)))
+        }
+        Type::Float(float) => {
+            let name = if float == Float::Double { "__double_as_longlong" } else { "__float_as_int" };
+            let bits = call(name, vec![convert(&float.max(Float::Single).into(), a.clone())]);
+            conditional(binary(BinaryOp::Eq, a.clone(), a), bits, int(-1))
+        }
+        _ => a,
+    }
 }
 
 /// Some function of `a` that lies in `0..count`, whatever `a` is.

@@ -2,38 +2,16 @@
 
 use std::mem::take;
 
-use warpsmith_kernel::BinaryOp::{self, Add, And, Div, Mul, Or, Rem, Shl, Shr, Sub, Xor};
+use warpsmith_kernel::BinaryOp::{Add, And, Div, Mul, Or, Rem, Shl, Shr, Sub, Xor};
 use warpsmith_kernel::{Block, Expr, ExprKind, Int, StmtKind, Type};
 
+use super::parts::REVERSIBLE;
 use super::place::{Use, is_int};
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
 use crate::syntax::{assign, binary, node, step};
 
-/// These keep all that their target held, so no earlier error is lost.
-const REVERSIBLE: [BinaryOp; 3] = [Add, Xor, Sub];
-
 impl Builder<'_, '_> {
-    /// Folds what the variables from number `first` on hold unread into earlier variables.
-    pub fn pass_on_unread(&mut self, first: usize) -> Block {
-        let mut block = Block::new();
-        for source in first..self.scope.variables.len() {
-            if self.scope.variables[source].is_unread && !self.stepper.active().is_empty() {
-                let folded = self.attempt(|b| {
-                    let sink = b.pick_variable(Use::Write, |number, _| number < first, &is_int)?;
-                    let (value, target) = (
-                        b.place_in(source, Use::Read, &is_int),
-                        b.place_in(sink, Use::Write, &is_int),
-                    );
-                    let op = b.choices.pick(&REVERSIBLE);
-                    b.effect(assign(Some(op), target, value))
-                });
-                block.extend(folded.into_iter().flatten());
-            }
-        }
-        block
-    }
-
     pub fn effect(&self, expr: Expr) -> Option<Block> {
         Some(vec![self.stmt(StmtKind::Expr(expr))])
     }
@@ -42,7 +20,7 @@ impl Builder<'_, '_> {
     fn update_with(&mut self, value: Expr) -> Option<Expr> {
         let variable = self.pick_variable(Use::Write, |_, _| true, &is_int)?;
         let Variable { is_unread, ty, .. } = &self.scope.variables[variable];
-        let may_overwrite = !is_unread || ty.is_aggregate();
+        let may_overwrite = !is_unread || ty.has_parts();
         let op = match self.choices.below(12) {
             7..=10 if may_overwrite => None,
             11 => Some(self.choices.pick(&[Or, And, Mul])),

@@ -8,7 +8,7 @@ use warpsmith_reference::Mask;
 use super::place::{Use, is_int};
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
-use crate::syntax::{assign, wrapped_below};
+use crate::syntax::{assign, cast, wrapped_below};
 
 impl Builder<'_, '_> {
     fn arm(&mut self, lanes: Mask, most: u32) -> Block {
@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
     }
 
     /// `if (…) jump;`, which a minority takes, so that the code after it is still well tested.
-    fn early_exit(&mut self, jump: StmtKind) -> Option<Block> {
+    pub fn early_exit(&mut self, jump: StmtKind) -> Option<Block> {
         let split = self.split(|leaving, staying| leaving <= staying)?;
         let jump = self.stmt(jump);
         Some(vec![self.stmt(StmtKind::If(split.condition, vec![jump], Block::new()))])
@@ -38,7 +38,7 @@ pub fn if_else(b: &mut Builder) -> Option<Block> {
 pub fn conditional_store(b: &mut Builder) -> Option<Block> {
     let split = b.split(|_, _| true)?;
     let is_in_memory =
-        |each: &Variable| each.ty.is_aggregate() || !matches!(each.root, Root::Local(_));
+        |each: &Variable| each.ty.has_parts() || !matches!(each.root, Root::Local(_));
     let variable = b.pick_variable(Use::Write, |_, each| is_in_memory(each), &is_int)?;
     let target = b.place_in(variable, Use::Write, &is_int);
     let same_type = b.place(Use::Read, &|ty| *ty == target.ty).filter(|_| !b.choices.one_in(3));
@@ -50,6 +50,9 @@ pub fn conditional_store(b: &mut Builder) -> Option<Block> {
 /// A switch whose labels are values that threads have: dense after a wrap, and sparse without.
 pub fn switch(b: &mut Builder) -> Option<Block> {
     let mut value = b.expr(1);
+    if !value.int().promoted().is_standard() {
+        value = cast(Int::Long, value);
+    }
     if !b.choices.one_in(4) {
         value = wrapped_below(value, b.choices.within(3..=9));
     }

@@ -3,15 +3,19 @@
 use std::mem::replace;
 
 use warpsmith_kernel::{
-    Block, Expr, ExprKind, Function, FunctionId, Global, GlobalId, Inlining, Local, Space,
+    Block, Expr, ExprKind, Function, FunctionId, GlobalId, Inlining, Int, Local,
     StmtKind, Type,
 };
 
+use super::parts::REVERSIBLE;
 use super::place::is_int;
 use super::pointer::Reach;
 use crate::builder::{Builder, stem_for};
 use crate::scope::{Root, Variable};
-use crate::syntax::{conditional, index, int, node, wrapped_below};
+use crate::syntax::{assign, conditional, index, int, node, plus, summary, wrapped_below};
+
+/// How many calls of a recursive function can be open at once.
+const MAX_LEVELS: u32 = 4;
 
 /// Something that can be called again.
 #[derive(Clone)]
@@ -54,7 +58,7 @@ pub fn indirect(b: &mut Builder) -> Option<Block> {
     let arguments = b.settled_arguments(&shape)?;
     let count = b.choices.pick(&[2, 2, 2, 3]);
     let mut functions: Vec<FunctionId> =
-        (0..count).map(|_| b.function(&shape, &arguments, 2)).collect::<Option<_>>()?;
+        (0..count).map(|_| b.diverging(|b| b.function(&shape, &arguments, 2))).collect::<Option<_>>()?;
     let callee = if let (&[first, second], true) = (&functions[..], b.choices.one_in(4)) {
         Callee::Either([first, second])
     } else {
@@ -72,7 +76,7 @@ pub fn repeated(b: &mut Builder) -> Option<Block> {
 
 pub fn in_expression(b: &mut Builder) -> Option<Expr> {
     let mut value = b.call_again(|shape| shape.is_pure)?;
-    while let Type::Struct(_) | Type::Array(..) = value.ty {
+    while value.ty.has_parts() {
         value = match value.ty {
             Type::Struct(id) => {
                 let field = b.choices.below(b.program[id].fields.len() as u32) as usize;
@@ -81,10 +85,51 @@ pub fn in_expression(b: &mut Builder) -> Option<Expr> {
             _ => index(value, int(0)),
         };
     }
-    Some(value)
+    Some(summary(value))
+}
+
+/// A function that calls itself on its result so far, a few levels deep.
+pub fn recursive(b: &mut Builder) -> Option<Block> {
+    let shape = Some(b.shape()).filter(|shape| shape.returns != Type::Void)?;
+    let arguments = b.settled_arguments(&shape)?;
+    b.scope.trips *= MAX_LEVELS;
+    let id = b.diverging(|b| b.function(&shape, &arguments, 2));
+    b.scope.trips /= MAX_LEVELS;
+
+    let (id, at) = (id?, shape.parameters.iter().position(|each| matches!(each, Parameter::Value(ty) if is_int(ty)))?);
+    let caller = replace(&mut b.scope.function, id);
+    b.recurse(at);
+    b.scope.function = caller;
+
+    let call = b.call(Callee::Function(id), arguments, true)?;
+    b.keep_result(call)
 }
 
 impl Builder<'_, '_> {
+    /// Makes the current function call itself before it returns. Parameter `counter` counts down.
+    fn recurse(&mut self, counter: usize) {
+        let id = self.scope.function;
+        let parameters = self.program[id].local_ids().take(self.program[id].parameter_count);
+        let mut arguments: Vec<Expr> = parameters.map(|each| self.node(ExprKind::Local(each))).collect();
+        let depth = self.program[id].add_local(Local::new("depth".to_owned(), Int::Int.into()));
+        let first = StmtKind::Declare(depth, Some(wrapped_below(arguments[counter].clone(), MAX_LEVELS)));
+        let (depth, body) = (self.node(ExprKind::Local(depth)), &self.program[id].body);
+        let result = body.last().and_then(|last| last.exprs().next()).expect("it ends in a return").clone();
+        if let Some(alike) = arguments.iter_mut().find(|argument| argument.ty == result.ty) {
+            *alike = result.clone();
+        }
+        arguments[counter] = plus(depth.clone(), -1);
+        let again = node(ExprKind::Call(self.node(ExprKind::Function(id)).into(), arguments));
+        let op = (result.ty.is_integer() && self.choices.one_in(2)).then(|| self.choices.pick(&REVERSIBLE));
+        let descent = vec![self.stmt(StmtKind::Expr(assign(op, result, again)))];
+        let mut added = [self.stmt(first), self.stmt(StmtKind::If(depth, descent, Block::new()))];
+        self.sites.place(&mut added);
+        let ([first, last], function) = (added, &mut self.program[id]);
+        function.body.insert(function.body.len() - 1, last);
+        function.body.insert(0, first);
+        function.inlining = self.choices.pick(&[Inlining::Unspecified, Inlining::Never]);
+    }
+
     fn shape(&mut self) -> Shape {
         let is_pure = self.scope.is_pure || !self.choices.one_in(2);
         let mut parameters = vec![Parameter::Value(self.int_type().into())];
@@ -197,16 +242,7 @@ impl Builder<'_, '_> {
         let entries: Vec<Expr> =
             functions.iter().map(|&id| self.node(ExprKind::Function(id))).collect();
         let ty = Type::array(entries[0].ty.clone(), entries.len() as u32);
-        let init = Some(self.node(ExprKind::Aggregate(ty.clone(), entries)));
-        self.program.add_global(Global {
-            name: format!("t{}", self.program.globals.len()),
-            ty,
-            space: self.choices.pick(&[Space::Device, Space::Device, Space::Constant]),
-            is_const: self.choices.one_in(2),
-            is_static: self.choices.one_in(3),
-            align: None,
-            init,
-        })
+        self.add_constant_data('t', self.node(ExprKind::Aggregate(ty, entries)))
     }
 
     fn first_call(&mut self, callable: Callable, arguments: Vec<Expr>) -> Option<Block> {

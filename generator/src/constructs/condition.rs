@@ -8,7 +8,7 @@ use super::CONDITIONS;
 use crate::builder::Builder;
 use crate::syntax::{binary, cast, constant, node, unary};
 
-const COMPARISONS: [BinaryOp; 8] = [Lt, Gt, Le, Ge, Lt, Gt, Eq, Ne];
+pub const COMPARISONS: [BinaryOp; 8] = [Lt, Gt, Le, Ge, Lt, Gt, Eq, Ne];
 
 /// A condition that holds for some of the threads here and not for all.
 pub struct Split {

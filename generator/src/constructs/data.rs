@@ -1,16 +1,12 @@
-//! Declarations, and values to initialize them with.
+//! Declarations, and values of any type to initialize them with.
 
-use warpsmith_kernel::BinaryOp::{Add, Mul, Shr, Xor};
-use warpsmith_kernel::{Block, Expr, ExprKind, Global, Int, LocalId, Space, Stmt, StmtKind, Type};
+use warpsmith_kernel::{Block, Expr, ExprKind, Int, LocalId, Stmt, StmtKind, Type};
 
 use super::place::Use;
-use super::types;
+use super::{FLOAT_EXPRESSIONS, VECTOR_EXPRESSIONS, WIDE_EXPRESSIONS, types};
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
-use crate::syntax::{assign, binary, cast, conditional, constant, index, int};
-
-/// The scalars that a digest may read, over all rounds of the loops around it.
-const MAX_DIGEST_WORK: u32 = 64;
+use crate::syntax::{assign, cast, conditional, constant, convert, float_constant, index, wide_constant};
 
 impl Builder<'_, '_> {
     /// Declares `local` and brings it into scope.
@@ -20,6 +16,21 @@ impl Builder<'_, '_> {
         self.stmt(StmtKind::Declare(local, Some(init)))
     }
 
+    /// Puts `value` in a new variable. Returns its declaration, and its name.
+    pub fn name(&mut self, value: Expr) -> (Stmt, Expr) {
+        let ty = value.ty.as_int().map_or_else(|| value.ty.clone(), |int| int.declared().into());
+        let local = self.new_local(ty, None);
+        (self.declare(local, value), self.node(ExprKind::Local(local)))
+    }
+
+    /// Like [`Self::name`], but runs the declaration now, so that what follows can see the values.
+    pub fn name_now(&mut self, block: &mut Block, value: Expr) -> Option<Expr> {
+        let start = self.stepper.checkpoint();
+        let (declaration, name) = self.name(value);
+        block.extend(self.commit(vec![declaration], &start)?);
+        Some(name)
+    }
+
     pub fn initializer(&mut self, ty: &Type) -> Expr {
         match ty {
             Type::Array(..) => self.braces(ty, &mut Self::part),
@@ -27,11 +38,11 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// An integer that converts to `ty`, or a struct of that type.
+    /// A value of `ty`, or some integer if that is one.
     pub fn value_of(&mut self, ty: &Type) -> Expr {
         if !ty.is_aggregate() {
             let depth = self.choices.within(0..=2);
-            return self.expr(depth);
+            return self.at_depth(depth, |b| b.operand_of(ty));
         }
         let existing = |b: &mut Self| b.place(Use::Read, &|other| other == ty);
         let found = match self.choices.below(6) {
@@ -44,47 +55,32 @@ impl Builder<'_, '_> {
         found.unwrap_or_else(|| self.braces(ty, &mut Self::part))
     }
 
-    /// A statement for each scalar in `source`, in loops over its arrays. `visit` also gets the
-    /// scalar's number, counted from `first` and split into a computed and a constant part.
-    pub fn for_each_scalar(
-        &mut self,
-        source: Expr,
-        first: (Expr, u32),
-        visit: &impl Fn(Expr, (Expr, u32)) -> Expr,
-    ) -> Block {
-        let (computed, mut offset) = first;
-        match &source.ty {
-            Type::Array(element, length) => {
-                let (counter, stride) =
-                    (self.new_local(Int::Int.into(), Some('i')), self.scalars_in(element));
-                let (at, length) = (self.node(ExprKind::Local(counter)), *length);
-                let start =
-                    if stride == 1 { at.clone() } else { binary(Mul, at.clone(), int(stride)) };
-                let body = self.for_each_scalar(
-                    index(source, at),
-                    (binary(Add, computed, start), offset),
-                    visit,
-                );
-                vec![self.plain_loop(counter, length, body)]
-            }
-            &Type::Struct(id) => {
-                let mut block = Block::new();
-                for field in 0..self.program[id].fields.len() {
-                    let member = self.node(ExprKind::Member(source.clone().into(), id, field));
-                    let count = self.scalars_in(&member.ty);
-                    block.extend(self.for_each_scalar(member, (computed.clone(), offset), visit));
-                    offset += count;
-                }
-                block
-            }
-            _ => vec![self.stmt(StmtKind::Expr(visit(source, (computed, offset))))],
-        }
+    /// A number or a vector one level below the current one. If `ty` is an integer, any will do.
+    pub fn operand_of(&mut self, ty: &Type) -> Expr {
+        let table = match ty {
+            Type::Float(_) => &FLOAT_EXPRESSIONS,
+            Type::Wide(_) => &WIDE_EXPRESSIONS,
+            Type::Vector(_) => &VECTOR_EXPRESSIONS,
+            _ => return self.operand(),
+        };
+        let outer = std::mem::replace(&mut self.wanted, ty.clone());
+        let value = match self.depth.checked_sub(1) {
+            Some(depth) => self.at_depth(depth, |b| b.draw(table)),
+            None => (table.rules[0].build)(self).expect("the first rule is never given up"),
+        };
+        self.wanted = outer;
+        value
+    }
+
+    /// An operand of exactly the type `ty`.
+    pub fn exact_operand(&mut self, ty: &Type) -> Expr {
+        convert(ty, self.operand_of(ty))
     }
 
     /// A value of `ty` in braces. Some lists stop short, which makes the rest zero.
-    fn braces(&mut self, ty: &Type, scalar: &mut impl FnMut(&mut Self, Int) -> Expr) -> Expr {
-        if let Type::Int(ty) = ty {
-            return scalar(self, *ty);
+    pub fn braces(&mut self, ty: &Type, scalar: &mut impl FnMut(&mut Self, &Type) -> Expr) -> Expr {
+        if !ty.has_parts() {
+            return scalar(self, ty);
         }
         let mut parts = Vec::new();
         while let Some((part, _)) = self.program.part(ty, parts.len()) {
@@ -97,23 +93,36 @@ impl Builder<'_, '_> {
     }
 
     /// A short value for a place in braces, where C++ allows no implicit narrowing.
-    fn part(&mut self, ty: Int) -> Expr {
+    pub fn part(&mut self, ty: &Type) -> Expr {
         if self.choices.one_in(2) {
-            return self.constant_part(ty);
+            return self.constant_of(ty);
         }
-        let value = self.expr(0);
-        let fits = ty.holds(value.int().lowest()) && ty.holds(value.int().highest());
-        if fits { value } else { cast(ty, value) }
+        let value = self.at_depth(0, |b| b.operand_of(ty));
+        let Some((to, from)) = ty.as_int().zip(value.ty.as_int()) else { return value };
+        let (to, from) = (to.declared(), from.declared());
+        if to.holds(from.lowest()) && to.holds(from.highest()) { value } else { cast(to, value) }
     }
 
-    fn constant_part(&mut self, ty: Int) -> Expr {
-        constant(ty, self.choices.edge_value(ty))
+    /// A constant that `ty`, a number, holds.
+    pub fn constant_of(&mut self, ty: &Type) -> Expr {
+        match *ty {
+            Type::Float(float) => float_constant(float, self.choices.edge_float(float, false)),
+            Type::Wide(wide) => wide_constant(wide, [(); 2].map(|()| self.choices.edge_value(Int::ULong))),
+            _ => {
+                let int = ty.as_int().expect("it is a number");
+                constant(int, self.choices.edge_value(int))
+            }
+        }
     }
 }
 
 pub fn variable(b: &mut Builder) -> Option<Block> {
     let ty = if b.choices.one_in(2) { b.variable_type() } else { b.int_type().into() };
-    let init = if ty.is_aggregate() { b.initializer(&ty) } else { b.lively_expr()? };
+    variable_of(b, ty)
+}
+
+pub fn variable_of(b: &mut Builder, ty: Type) -> Option<Block> {
+    let init = if ty.as_int().is_some() { b.lively_expr()? } else { b.initializer(&ty) };
     let local = b.new_local(ty, None);
     Some(vec![b.declare(local, init)])
 }
@@ -122,7 +131,8 @@ pub fn variable(b: &mut Builder) -> Option<Block> {
 pub fn filled_array(b: &mut Builder) -> Option<Block> {
     let dimensions = b.choices.pick(&[1, 2, 2, 3]);
     let ty = types::array(b, dimensions);
-    let local = b.new_local(ty.clone(), None);
+    let (local, align) = (b.new_local(ty.clone(), None), b.choices.one_in(4).then_some(16));
+    b.program[b.scope.function][local].align = align;
     let declaration = b.stmt(StmtKind::Declare(local, None));
     b.stepper.execute(&b.program, &declaration);
     let filling = fill(b, b.node(ExprKind::Local(local)))?;
@@ -132,62 +142,11 @@ pub fn filled_array(b: &mut Builder) -> Option<Block> {
 
 fn fill(b: &mut Builder, target: Expr) -> Option<Block> {
     let Type::Array(_, length) = target.ty else {
-        let value = b.lively_expr()?;
+        let value = if target.ty.as_int().is_some() { b.lively_expr()? } else { b.value_of(&target.ty) };
         return b.effect(assign(None, target, value));
     };
     let counter = b.new_local(Int::Int.into(), Some('i'));
     let element = index(target, b.node(ExprKind::Local(counter)));
     let body = b.with_counter(counter, 0..length.into(), 1, |b| fill(b, element))?;
     Some(vec![b.plain_loop(counter, length, body)])
-}
-
-/// Reads all of an array or a struct into one value, so that no wrong part goes unseen.
-pub fn digest(b: &mut Builder) -> Option<Block> {
-    let number = b.pick_variable(Use::Read, |_, each| is_unread_aggregate(each), &|_| true)?;
-    digest_of(b, number)
-}
-
-fn digest_of(b: &mut Builder, variable: usize) -> Option<Block> {
-    let source = b.place_in(variable, Use::Read, &|_| true);
-    (b.scalars_in(&source.ty) * b.scope.trips <= MAX_DIGEST_WORK).then_some(())?;
-    let local = b.new_local(Int::ULong.into(), Some('h'));
-    let hash = b.node(ExprKind::Local(local));
-    let mix_in = |scalar, _| {
-        assign(None, hash.clone(), binary(Add, binary(Mul, hash.clone(), int(33)), scalar))
-    };
-    let mut block = vec![b.declare(local, int(0))];
-    block.extend(b.for_each_scalar(source, (int(0), 0), &mix_in));
-    // It may end up in a narrow result.
-    block.extend(b.effect(assign(Some(Xor), hash.clone(), binary(Shr, hash, int(37))))?);
-    Some(block)
-}
-
-pub fn has_unread_aggregate(b: &Builder) -> bool {
-    b.scope.variables.iter().any(is_unread_aggregate)
-}
-
-fn is_unread_aggregate(variable: &Variable) -> bool {
-    variable.is_unread && variable.ty.is_aggregate()
-}
-
-/// Initialized data in global or constant memory. Later statements read it.
-pub fn global_table(b: &mut Builder) -> Option<Block> {
-    let ty = b.variable_type();
-    let init = b.braces(&ty, &mut Builder::constant_part);
-    let init = b.typer().global_initializer(init, &ty).expect("it is made of constants");
-    let global = b.program.add_global(Global {
-        name: format!("c{}", b.program.globals.len()),
-        ty: ty.clone(),
-        space: b.choices.pick(&[Space::Device, Space::Constant]),
-        is_const: b.choices.one_in(2),
-        is_static: b.choices.one_in(3),
-        align: None,
-        init: Some(init),
-    });
-    b.scope.variables.push(Variable::new(Root::Global(global), ty, false));
-    Some(if b.choices.one_in(2) {
-        digest_of(b, b.scope.variables.len() - 1).unwrap_or_default()
-    } else {
-        Block::new()
-    })
 }

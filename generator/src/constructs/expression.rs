@@ -57,7 +57,8 @@ impl Builder<'_, '_> {
         let ty =
             if ty == Int::Bool || self.choices.one_in(8) { self.int_type().promoted() } else { ty };
         let value = self.choices.edge_value(ty);
-        constant(ty, if value == 0 && !self.choices.one_in(8) { 1 } else { value })
+        let literal = constant(ty, if value == 0 && !self.choices.one_in(8) { ty.convert(1) } else { value });
+        if matches!(ty, Int::Exact { .. }) { cast(ty, literal) } else { literal }
     }
 
     pub fn at_depth<T>(&mut self, depth: u32, build: impl FnOnce(&mut Self) -> T) -> T {

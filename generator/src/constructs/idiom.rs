@@ -55,7 +55,7 @@ pub fn masked_arithmetic(b: &mut Builder) -> Option<Expr> {
 /// `(a << n) | (b >> (width - n))`, where `b` is most often `a`.
 pub fn rotate(b: &mut Builder) -> Option<Expr> {
     let high = b.leaf();
-    let ty = high.int().max(Int::UChar).unsigned();
+    let ty = high.int().unsigned().max(Int::UChar);
     let low = if b.choices.one_in(3) { b.leaf() } else { high.clone() };
     let (left, right) = if b.choices.one_in(2) {
         let (count, mask) = (b.leaf(), int(ty.bits() - 1));

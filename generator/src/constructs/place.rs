@@ -2,16 +2,29 @@
 
 use std::ops::Range;
 
-use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, Type};
+use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Int, Space, Type};
 
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
-use crate::syntax::{binary, cast, index, int, node, plus, thread_index, wrapped_into};
+use crate::syntax::{binary, cast, index, int, node, plus, wrapped_into};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Read,
     Write,
+    /// To take its address, which a bit-field, a lane or a union's member does not have.
+    Point,
+    PointToWrite,
+}
+
+impl Use {
+    fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::PointToWrite)
+    }
+
+    fn points(self) -> bool {
+        matches!(self, Self::Point | Self::PointToWrite)
+    }
 }
 
 pub fn is_int(ty: &Type) -> bool {
@@ -32,11 +45,12 @@ impl Builder<'_, '_> {
         eligible: impl Fn(usize, &Variable) -> bool,
         wanted: &impl Fn(&Type) -> bool,
     ) -> Option<usize> {
-        let weight = |(number, variable): (usize, &Variable)| match purpose {
-            _ if !eligible(number, variable) || !self.holds(&variable.ty, wanted) => 0,
-            Use::Write => u32::from(variable.is_writable),
-            Use::Read if variable.is_unread => 4,
-            Use::Read => 1 + u32::from(variable.counts.is_some()),
+        let weight = |(number, variable): (usize, &Variable)| match purpose.writes() {
+            _ if !eligible(number, variable) || (purpose.points() && variable.is_qualified) => 0,
+            _ if !self.holds(&variable.ty, purpose, wanted) => 0,
+            true => u32::from(variable.is_writable),
+            false if variable.is_unread => 4,
+            false => 1 + u32::from(variable.counts.is_some()),
         };
         let weights: Vec<u32> = self.scope.variables.iter().enumerate().map(weight).collect();
         self.choices.weighted(&weights)
@@ -49,15 +63,20 @@ impl Builder<'_, '_> {
         purpose: Use,
         wanted: &impl Fn(&Type) -> bool,
     ) -> Expr {
-        self.scope.variables[variable].is_unread = purpose == Use::Write;
+        self.scope.variables[variable].is_unread = purpose.writes();
+        self.scope.variables[variable].is_addressed |= purpose.points();
         let mut place = self.object(&self.scope.variables[variable].clone());
         while !wanted(&place.ty) {
             place = match place.ty {
                 Type::Array(_, length) => index(place, self.index_in(0..length.into())),
+                Type::Vector(ref vector) => {
+                    let at = self.index_in(0..vector.lanes.into());
+                    index(place, at)
+                }
                 Type::Struct(id) => {
                     let fields = self.program[id].fields.iter();
                     let weights: Vec<u32> =
-                        fields.map(|field| self.holds(&field.ty, wanted).into()).collect();
+                        fields.map(|field| self.holds(&field.ty, purpose, wanted).into()).collect();
                     let field = self.choices.weighted(&weights).expect("the struct holds the type");
                     self.node(ExprKind::Member(place.into(), id, field))
                 }
@@ -72,7 +91,12 @@ impl Builder<'_, '_> {
         match &variable.root {
             Root::Local(id) => self.node(ExprKind::Local(*id)),
             Root::Global(id) => self.node(ExprKind::Global(*id)),
-            Root::ThreadRow(id) => index(self.node(ExprKind::Global(*id)), thread_index()),
+            Root::GlobalRow(id) => {
+                let is_shared = self.program[*id].space == Space::Shared;
+                let thread = if is_shared { self.thread_in_block() } else { self.thread_in_grid() };
+                index(self.node(ExprKind::Global(*id)), thread)
+            }
+            Root::BufferRow(id) => index(self.node(ExprKind::Local(*id)), self.thread_in_grid()),
             Root::Pointer(id, Range { start: 0, end: 1 }) => {
                 node(ExprKind::Deref(self.node(ExprKind::Local(*id)).into()))
             }
@@ -126,10 +150,8 @@ impl Builder<'_, '_> {
                 plus(value, i64::from(offset) - 127),
             );
         }
-        let (value, values) = self.observe(value)?;
-        let active = self.stepper.active();
-        let numbers = || active.iter().map(|lane| value.int().number(values.get(lane)));
-        let (least, most) = (numbers().min()?, numbers().max()?);
+        let (value, values) = self.range_of(value)?;
+        let (least, most) = values.into_inner();
         let shift =
             (i128::from(range.start) - least).max(0) + (i128::from(range.end) - 1 - most).min(0);
         let fits = most - least < i128::from(range.end - range.start) && shift.abs() < 1 << 30;
@@ -148,14 +170,18 @@ impl Builder<'_, '_> {
         Some(self.place_in(variable, Use::Read, &is_int))
     }
 
-    fn holds(&self, ty: &Type, wanted: &impl Fn(&Type) -> bool) -> bool {
-        wanted(ty)
-            || match ty {
-                Type::Array(element, _) => self.holds(element, wanted),
-                Type::Struct(id) => {
-                    self.program[*id].fields.iter().any(|field| self.holds(&field.ty, wanted))
-                }
-                _ => false,
+    fn holds(&self, ty: &Type, purpose: Use, wanted: &impl Fn(&Type) -> bool) -> bool {
+        match ty {
+            _ if wanted(ty) => !(purpose.points() && ty.is_bit_field()),
+            Type::Array(element, _) => self.holds(element, purpose, wanted),
+            Type::Vector(vector) if vector.is_of_bools() => purpose == Use::Read && wanted(&vector.lane),
+            Type::Vector(vector) => !purpose.points() && wanted(&vector.lane),
+            Type::Struct(id) => {
+                let definition = &self.program[*id];
+                !(purpose.points() && (definition.form.is_union || definition.form.is_packed))
+                    && definition.fields.iter().any(|field| self.holds(&field.ty, purpose, wanted))
             }
+            _ => false,
+        }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use warpsmith_kernel::{Block, Expr, ExprKind, StmtKind, Type};
+use warpsmith_kernel::{Block, Expr, ExprKind, Pointee, StmtKind, Type};
 
 use super::place::Use;
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
-use crate::syntax::{conditional, node, plus};
+use crate::syntax::{conditional, plus};
 
 /// What a pointer variable or parameter may be used for.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl Reach {
 impl Builder<'_, '_> {
     /// A reach that some variable in scope can give.
     pub fn reach(&mut self, may_write: bool) -> Option<Reach> {
-        let purpose = if may_write && !self.choices.one_in(3) { Use::Write } else { Use::Read };
+        let purpose = if may_write && !self.choices.one_in(3) { Use::PointToWrite } else { Use::Point };
         let has_arrays = self.scope.variables.iter().any(|each| length_behind(each) > 1);
         let least = if has_arrays && !self.choices.one_in(4) { 2 } else { 1 };
         let number =
@@ -43,7 +43,7 @@ impl Builder<'_, '_> {
         };
         let start = -i64::from(before.min(length - 1));
         let indices = start..start + i64::from(length);
-        Some(Reach { element: element.clone(), indices, is_writable: purpose == Use::Write })
+        Some(Reach { element: element.clone(), indices, is_writable: purpose == Use::PointToWrite })
     }
 
     /// A pointer with that reach, if some variable can give it. It may choose between two.
@@ -64,22 +64,21 @@ impl Builder<'_, '_> {
             }
             _ => needed == 1 && *ty == reach.element,
         };
-        let purpose = if reach.is_writable { Use::Write } else { Use::Read };
+        let purpose = if reach.is_writable { Use::PointToWrite } else { Use::Point };
         let Some(number) = self.pick_variable(purpose, |_, _| true, &wanted) else {
             return self.pointer_from_pointer(reach);
         };
-        self.scope.variables[number].is_addressed = true;
         let object = self.place_in(number, purpose, &wanted);
-        Some(match object.ty {
-            Type::Array(..) => plus(object, -reach.indices.start),
-            _ => node(ExprKind::AddressOf(object.into())),
+        Some(match needed {
+            1 => self.node(ExprKind::AddressOf(object.into())),
+            _ => plus(self.decayed(object), -reach.indices.start),
         })
     }
 
     fn pointer_from_pointer(&self, reach: &Reach) -> Option<Expr> {
         self.scope.variables.iter().rev().find_map(|variable| match &variable.root {
             Root::Pointer(id, indices)
-                if variable.ty == reach.element
+                if variable.ty == reach.element && !variable.is_qualified
                     && variable.is_writable >= reach.is_writable
                     && indices.end - indices.start >= reach.indices.end - reach.indices.start =>
             {
@@ -90,12 +89,14 @@ impl Builder<'_, '_> {
     }
 }
 
-pub fn declaration(b: &mut Builder) -> Option<Block> {
-    let reach = b.reach(true)?;
+pub fn declaration(b: &mut Builder, is_volatile: bool) -> Option<Block> {
+    let reach = b.reach(true).filter(|reach| !is_volatile || reach.element.lane().is_number())?;
     let init = b.pointer(&reach)?;
-    let local = b.new_local(reach.pointer_type(), None);
     let Reach { element, indices, is_writable } = reach;
-    b.scope.variables.push(Variable::new(Root::Pointer(local, indices), element, is_writable));
+    let pointee = Pointee { ty: element.clone(), is_const: !is_writable, is_volatile, view: None };
+    let local = b.new_local(pointee.into(), None);
+    let variable = Variable::new(Root::Pointer(local, indices), element, is_writable);
+    b.scope.variables.push(Variable { is_qualified: is_volatile, ..variable });
     Some(vec![b.stmt(StmtKind::Declare(local, Some(init)))])
 }
 

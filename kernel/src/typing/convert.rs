@@ -86,6 +86,11 @@ impl Typer<'_> {
         }
     }
 
+    /// `expr`, or a pointer to its first element if it is an array.
+    pub fn decayed(self, mut expr: Expr) -> Result<Expr, TypeError> {
+        self.decay(&mut expr).map(|()| expr)
+    }
+
     /// Turns an array into a pointer to its first element.
     pub(super) fn decay(self, expr: &mut Expr) -> Result<(), TypeError> {
         if let Type::Array(element, _) = &expr.ty {

@@ -40,6 +40,15 @@ impl Stepper {
         self.on(program).stmt(stmt);
     }
 
+    pub fn execute_all(&mut self, program: &Program, stmts: &[Stmt]) {
+        stmts.iter().for_each(|stmt| self.execute(program, stmt));
+    }
+
+    /// Saves the time of looking for races, in a program that cannot have any.
+    pub fn ignore_races(&mut self) {
+        self.0.checks_races = false;
+    }
+
     /// Evaluates `expr`, with its side effects. Of a vector or a wide integer it gives the first part.
     pub fn evaluate(&mut self, program: &Program, expr: &Expr) -> Lanes {
         self.on(program).scalar(expr)

@@ -35,10 +35,10 @@ pub struct Moment {
 pub struct Ownership {
     /// A cell covers `1 << granule_log` bytes.
     granule_log: u32,
+    cells: usize,
+    /// Each of these is empty until it is needed.
     writes: Vec<Option<Moment>>,
-    /// Empty until the first read, which most outputs never see.
     reads: Vec<Witnesses>,
-    /// Likewise.
     atomics: Vec<(Witnesses, Use)>,
 }
 
@@ -49,8 +49,8 @@ struct Witnesses([Option<Moment>; 2]);
 impl Ownership {
     /// Cells start at `granule` bytes, and are split when an access is finer than that.
     pub fn new(bytes: usize, granule: u32) -> Self {
-        let writes = vec![None; bytes.div_ceil(granule as usize)];
-        Self { granule_log: granule.ilog2(), writes, reads: Vec::new(), atomics: Vec::new() }
+        let (granule_log, cells) = (granule.ilog2(), bytes.div_ceil(granule as usize));
+        Self { granule_log, cells, writes: Vec::new(), reads: Vec::new(), atomics: Vec::new() }
     }
 
     /// Records an access, and says if an earlier one conflicts with it.
@@ -68,13 +68,13 @@ impl Ownership {
     pub fn last_write(&self, offset: usize) -> Option<Access> {
         let cell = offset >> self.granule_log;
         let atomic = self.atomics.get(cell).and_then(|(witnesses, _)| witnesses.0[0]);
-        Some(atomic.or(*self.writes.get(cell)?)?.access)
+        Some(atomic.or_else(|| *self.writes.get(cell)?)?.access)
     }
 
     #[inline]
     fn touch_cell(&mut self, cell: usize, how: Use, now: Moment) -> Option<Conflict> {
         let read = || self.reads.get(cell)?.racing_with(now).filter(|_| how != Use::Read);
-        let race = now.races_with(self.writes[cell]).or_else(read).map(Conflict::Race);
+        let race = now.races_with(self.writes.get(cell).copied().flatten()).or_else(read).map(Conflict::Race);
         let conflict = race.or_else(|| {
             let (witnesses, earlier) = self.atomics.get(cell)?;
             let other = witnesses.racing_with(now)?;
@@ -85,13 +85,16 @@ impl Ownership {
             }
         });
         match how {
-            Use::Write => self.writes[cell] = Some(now),
+            Use::Write => {
+                self.writes.resize(self.cells, None);
+                self.writes[cell] = Some(now);
+            }
             Use::Read => {
-                self.reads.resize(self.writes.len(), Witnesses::default());
+                self.reads.resize(self.cells, Witnesses::default());
                 self.reads[cell].add(now);
             }
             Use::Atomic(_) => {
-                self.atomics.resize(self.writes.len(), (Witnesses::default(), how));
+                self.atomics.resize(self.cells, (Witnesses::default(), how));
                 self.atomics[cell].0.add(now);
                 self.atomics[cell].1 = how;
             }
@@ -105,6 +108,7 @@ impl Ownership {
             *cells = cells.iter().flat_map(|&cell| std::iter::repeat_n(cell, times)).collect();
         }
         let times = 1 << (std::mem::replace(&mut self.granule_log, granule_log) - granule_log);
+        self.cells *= times;
         repeat(&mut self.writes, times);
         repeat(&mut self.reads, times);
         repeat(&mut self.atomics, times);

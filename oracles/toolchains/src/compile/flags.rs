@@ -1,16 +1,16 @@
 //! The flags that make each compiler turn one file into PTX, all under the same rules: C++17,
 //! signed `char`, no contraction of floats, and no warnings.
 
-use super::{Language, Options, SupportFile};
+use super::{Language, Options, SupportFile, prelude};
 use crate::{Kind, Sdk, Tool};
 
 const PRELUDE: SupportFile =
-    SupportFile { name: "warpsmith_prelude.h", text: include_str!("prelude.h") };
+    SupportFile { name: "warpsmith_prelude.h", text: prelude::for_source };
 
 /// clang's wrapper includes these, and not every toolkit has them.
 const SDK_STAND_INS: &[SupportFile] = &[
-    SupportFile { name: "curand_mtgp32_kernel.h", text: "" },
-    SupportFile { name: "texture_fetch_functions.h", text: "" },
+    SupportFile { name: "curand_mtgp32_kernel.h", text: |_| String::new() },
+    SupportFile { name: "texture_fetch_functions.h", text: |_| String::new() },
 ];
 
 /// Spares nvcc its runtime header, whose parsing is most of its start-up, and keeps the keywords

@@ -5,6 +5,7 @@
 
 mod flags;
 mod options;
+mod prelude;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -38,10 +39,11 @@ pub enum Compiled {
 }
 
 /// A file that a command needs beside the source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct SupportFile {
     pub name: &'static str,
-    pub text: &'static str,
+    /// What it must hold for a given source.
+    pub text: fn(&str) -> String,
 }
 
 impl Compiler {
@@ -173,7 +175,7 @@ impl Compiler {
         let (scratch, input) = (Scratch::new()?, options.language.file_name());
         scratch.write(input, source)?;
         for file in self.support_files(options) {
-            scratch.write(file.name, file.text)?;
+            scratch.write(file.name, (file.text)(source))?;
         }
         let job = self.tool.job().args(flags).args([input, "-o", OUTPUT]).limits(options.limits);
         let finished = job.run(&scratch)?;

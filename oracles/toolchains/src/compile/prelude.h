@@ -17,17 +17,3 @@ typedef __SIZE_TYPE__ size_t;
 // Comes with clang: threadIdx, blockIdx, blockDim, gridDim and warpSize. __syncthreads is built in.
 #include <__clang_cuda_builtin_vars.h>
 
-static __device__ __forceinline__ unsigned __ballot_sync(unsigned mask, int predicate) {
-  return __nvvm_vote_ballot_sync(mask, predicate);
-}
-
-// The last operand of shfl.sync holds the mask that selects a segment, and the highest lane.
-#define WARPSMITH_SHUFFLE(T, name, mode)                                                       \
-  static __device__ __forceinline__ T name(unsigned mask, T value, int lane, int width = 32) { \
-    return __nvvm_shfl_sync_##mode##_i32(mask, value, lane, (32 - width) << 8 | 31);           \
-  }
-WARPSMITH_SHUFFLE(int, __shfl_sync, idx)
-WARPSMITH_SHUFFLE(unsigned, __shfl_sync, idx)
-WARPSMITH_SHUFFLE(int, __shfl_xor_sync, bfly)
-WARPSMITH_SHUFFLE(unsigned, __shfl_xor_sync, bfly)
-#undef WARPSMITH_SHUFFLE
