@@ -7,9 +7,10 @@ compilers:
   - nvcc
   # - /opt/llvm/bin/clang -O3 -mllvm -some-flag
 
-# A compiler that names no level of its own runs at each of these. For nvcc, -O0 means -G.
-levels: [-O0, -O2]
-archs: [sm_80, sm_90]
+# Levels and architectures vary from kernel to kernel. With these keys, every kernel is compiled
+# at each of the values instead. For nvcc, -O0 means -G.
+# levels: [-O0, -O2]
+# archs: [sm_80, sm_90]
 
 # The campaign ends at the first of these two.
 time: 8h

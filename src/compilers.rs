@@ -10,7 +10,7 @@ pub struct CompilerArgs {
     #[arg(long = "compiler", value_name = "SPEC")]
     pub specs: Vec<String>,
 
-    /// The GPU architecture to compile for. [default: sm_80]
+    /// The GPU architecture to compile for. [default: sm_80; `fuzz` goes through several]
     #[arg(long)]
     pub arch: Option<Arch>,
 }

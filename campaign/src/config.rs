@@ -21,7 +21,7 @@ const MAX_BYTES: usize = 64 << 10;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub compilers: Vec<String>,
-    /// Each compiler whose spec names no level runs at each of these.
+    /// Each compiler whose spec names no level runs every kernel at each of these.
     pub levels: Vec<Text<Level>>,
     pub archs: Vec<Text<Arch>>,
     pub time: Option<Text<humantime::Duration>>,

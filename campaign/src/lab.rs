@@ -23,8 +23,10 @@ impl Lab {
         Self { judge: Judge::new(toolchains.ptxas()), toolchains, limits }
     }
 
+    /// An architecture in the spec's own flags overrides `arch`.
     pub fn compiler(&self, spec: &str, arch: &Arch) -> Result<Box<dyn Compiler>, Error> {
-        Ok(Setup { arch: arch.clone(), limits: self.limits }.compiler(&self.toolchains, spec)?)
+        let arch = named_arch(spec).unwrap_or_else(|| arch.clone());
+        Ok(Setup { arch, limits: self.limits }.compiler(&self.toolchains, spec)?)
     }
 
     /// The compiler that a finding names, as it is today.
@@ -45,16 +47,14 @@ impl Lab {
         let mut targets: Vec<Target> = Vec::new();
         for (spec, arch) in specs.iter().flat_map(|spec| archs.iter().map(move |arch| (spec, arch)))
         {
-            let plain = self.compiler(spec, arch)?;
-            let has_level = is_named
-                && spec.split_whitespace().any(|word| word.starts_with("-O") || word == "-G");
+            let plain = Target { compiler: self.compiler(spec, arch)?, is_named };
             let compilers = match levels {
-                [_, ..] if !has_level => {
-                    let at_level =
-                        |level| self.compiler(&at_level(plain.description(), level), arch);
+                [_, ..] if !plain.names_level() => {
+                    let plain = plain.compiler.description();
+                    let at_level = |&level| self.compiler(&at_level(plain, level), arch);
                     levels.iter().map(at_level).collect::<Result<_, _>>()?
                 }
-                _ => vec![plain],
+                _ => vec![plain.compiler],
             };
             for compiler in compilers {
                 if targets
@@ -69,8 +69,23 @@ impl Lab {
     }
 }
 
+impl Target {
+    /// Whether the user has given it a level.
+    pub(crate) fn names_level(&self) -> bool {
+        let mut words = self.compiler.description().spec.split_whitespace();
+        self.is_named && words.any(|word| word.starts_with("-O") || word == "-G")
+    }
+}
+
+/// The architecture in a spec's flags, as in `nvcc -arch=sm_90` or `llc -mcpu sm_90`.
+pub(crate) fn named_arch(spec: &str) -> Option<Arch> {
+    let words = shlex::split(spec)?;
+    let mut parts = words.iter().skip(1).flat_map(|word| word.split(['=', ',']));
+    parts.find(|part| part.starts_with("sm_") || part.starts_with("compute_"))?.parse().ok()
+}
+
 /// NVIDIA's compilers either optimize device code or do not, whatever `-O` says.
-fn at_level(compiler: &Description, level: &Level) -> String {
+pub(crate) fn at_level(compiler: &Description, level: Level) -> String {
     let spec = compiler.spec.strip_suffix(" -O2").unwrap_or(&compiler.spec);
     match (compiler.family, level.0) {
         (Family::Nvcc, 0) => format!("{spec} -G"),

@@ -12,7 +12,7 @@ use crate::Error;
 /// Far more seeds than it takes to meet the rarest construct.
 const MAX_SEEDS: u64 = 400;
 
-type Constructs = BTreeSet<&'static str>;
+pub type Constructs = BTreeSet<&'static str>;
 
 pub enum Health {
     Working {
@@ -24,20 +24,29 @@ pub enum Health {
 }
 
 pub fn probe(judge: &Judge, compiler: &dyn Compiler) -> Result<Health, Error> {
+    probe_beyond(judge, compiler, &Constructs::new())
+}
+
+/// The same, without trying the constructs that are `known` to be refused.
+pub fn probe_beyond(
+    judge: &Judge,
+    compiler: &dyn Compiler,
+    known: &Constructs,
+) -> Result<Health, Error> {
     if let Some(why) = why_broken(judge, compiler)? {
         return Ok(Health::Broken(why));
     }
     if !compiler.accepts_all_cuda() {
         return Ok(Health::Working { refused: Constructs::new() });
     }
-    let mut unproven: Constructs = optional_constructs().collect();
-    accept(judge, compiler, &examples(unproven.clone(), Constructs::new()), &mut unproven)?;
+    let mut unproven: Constructs = optional_constructs().filter(|it| !known.contains(it)).collect();
+    accept(judge, compiler, &examples(unproven.clone(), known.clone()), &mut unproven)?;
     // A refused kernel casts doubt on all its constructs, so each is tried without the others.
     for construct in unproven.clone() {
-        let others = unproven.iter().copied().filter(|other| *other != construct).collect();
+        let others = unproven.union(known).copied().filter(|other| *other != construct).collect();
         accept(judge, compiler, &examples([construct].into(), others), &mut unproven)?;
     }
-    Ok(Health::Working { refused: unproven })
+    Ok(Health::Working { refused: &unproven | known })
 }
 
 /// Why `compiler` cannot even copy a value, if it cannot.

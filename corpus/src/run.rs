@@ -17,6 +17,7 @@ pub struct Run {
     pub end_seed: u64,
     /// Such as `0/4`.
     pub shard: Option<String>,
+    /// Each compiler at each level and architecture that it ran at.
     pub compilers: Vec<Build>,
     /// The compilers that were dropped because they failed on everything, and why, by spec.
     pub broken: BTreeMap<String, String>,

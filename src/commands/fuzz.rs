@@ -95,6 +95,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let cores = std::thread::available_parallelism().ok();
     let plan = Plan {
         targets,
+        varies_levels: config.levels.is_empty(),
+        varies_archs: config.archs.is_empty() && args.compilers.arch.is_none(),
         time: time.map(Duration::from).or(kernels.is_none().then_some(DEFAULT_TIME)),
         kernels,
         seed: args.seed.or(config.seed.map(|seed| seed.0)),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use warpsmith_corpus::Stored;
+use warpsmith_corpus::{Snapshot, Stored};
 
 use crate::{Machine, PLANTED, findings, text};
 
@@ -136,4 +136,55 @@ fn the_example_config_is_valid() {
             .tracker
             .is_some()
     );
+}
+
+/// The spec and the architecture of each compile in a campaign's one run.
+fn builds(machine: &Machine, arguments: &str) -> Vec<String> {
+    machine.fuzz(&format!("{arguments} --seed 7 --out out"));
+    let run = Snapshot::read(&machine.path("out")).unwrap().runs.remove(0);
+    std::fs::remove_dir_all(machine.path("out")).unwrap();
+    assert_eq!((run.runs, run.hits), (run.kernels, 0));
+    run.compilers.iter().map(|build| format!("{} {}", build.spec, build.arch)).collect()
+}
+
+#[test]
+fn levels_and_architectures_vary_unless_they_are_pinned() {
+    let machine = Machine::new();
+    std::fs::write(machine.path("c.yaml"), "levels: [1]").unwrap();
+    for (arguments, count) in [
+        ("", 28),
+        ("--compiler 'builtin -O3'", 7),
+        ("--config c.yaml", 7),
+        ("--arch sm_86", 4),
+        ("--config c.yaml --arch sm_86", 1),
+    ] {
+        assert_eq!(builds(&machine, &format!("--kernels 28 {arguments}")).len(), count);
+    }
+}
+
+#[test]
+fn a_compiler_gets_only_the_architectures_that_it_knows() {
+    let machine = Machine::new();
+    machine.fake_clang("case \"$*\" in *sm_120*) echo 'error: unsupported' >&2; exit 1; esac");
+    assert_eq!(
+        builds(&machine, "--compiler clang-16 --kernels 96"),
+        ["clang-16 -O0 sm_80", "clang-16 -O2 sm_80", "clang-16 -O3 sm_90"]
+    );
+    assert_eq!(
+        builds(&machine, "--compiler 'clang-16 -O1 --cuda-gpu-arch=sm_86' --kernels 40"),
+        ["clang-16 -O1 --cuda-gpu-arch=sm_86 sm_86"]
+    );
+}
+
+#[test]
+fn one_bug_at_several_levels_and_architectures_is_one_finding() {
+    let machine = Machine::new();
+    let compiler = PLANTED.replace(" -O2", "");
+    let (_, report) = machine.fuzz(&format!("--compiler '{compiler}' --kernels 200 --seed 0"));
+    let [listed] = findings(&report) else { panic!("{report}") };
+    assert!(listed["compilers"].as_array().unwrap().len() > 1, "{listed}");
+    let finding = Stored::read(&machine.path(text(&listed["dir"]))).unwrap().finding;
+    assert!(finding.compiler.spec.contains(" -O"));
+    let ptx = machine.read(format!("{}/kernel.ptx", text(&listed["dir"])));
+    assert!(ptx.contains(&format!(".target {}\n", finding.compiler.arch)));
 }

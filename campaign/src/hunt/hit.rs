@@ -7,7 +7,7 @@
 use std::time::Instant;
 
 use warpsmith_corpus::{Origin, Shelf, State, Traits};
-use warpsmith_judge::{Failure, Subject};
+use warpsmith_judge::{Compiler, Failure, Subject};
 use warpsmith_kernel::launch::Launch;
 
 use super::ledger::Allowance;
@@ -22,17 +22,24 @@ impl Hunt<'_> {
     pub(super) fn hit(
         &self,
         quarry: &Quarry,
+        compiler: &dyn Compiler,
         specimen: &Specimen,
         failure: &Failure,
     ) -> Result<(), Error> {
         let started = Instant::now();
-        let admitted = self.admit(quarry, specimen, failure);
+        let admitted = self.admit(quarry, compiler, specimen, failure);
         self.ledger().charge(started.elapsed());
         admitted.and_then(|()| self.reduce_waiting(false))
     }
 
-    fn admit(&self, quarry: &Quarry, specimen: &Specimen, failure: &Failure) -> Result<(), Error> {
-        let (compiler, description) = (quarry.compiler, quarry.compiler.description());
+    fn admit(
+        &self,
+        quarry: &Quarry,
+        compiler: &dyn Compiler,
+        specimen: &Specimen,
+        failure: &Failure,
+    ) -> Result<(), Error> {
+        let description = compiler.description();
         let constructs = specimen.tally.constructs.keys().copied();
         let mut traits = record::traits(failure, &specimen.subject.case.launch, constructs);
         let count_as_known = |traits: &Traits, is_worth_more: fn(Allowance, u64) -> bool| {
@@ -68,7 +75,7 @@ impl Hunt<'_> {
         }
         drop(ledger);
 
-        let (exhibit, repeats) = self.confirm(quarry, specimen, failure)?;
+        let (exhibit, repeats) = self.confirm(compiler, specimen, failure)?;
         if let Some(why) = why_broken(&self.lab.judge, compiler)? {
             self.give_up_on(quarry, &why);
             return Ok(());
@@ -99,7 +106,7 @@ impl Hunt<'_> {
     /// Says too whether it repeated.
     fn confirm(
         &self,
-        quarry: &Quarry,
+        compiler: &dyn Compiler,
         specimen: &Specimen,
         failure: &Failure,
     ) -> Result<(Exhibit, bool), Error> {
@@ -116,14 +123,14 @@ impl Hunt<'_> {
         };
         let alone = case.program.to_string();
         let subject = read_back(&alone, case.launch.clone())?;
-        if let Repetition::Repeats(exhibit) = repeat(self.lab, quarry.compiler, &alone, subject)? {
+        if let Repetition::Repeats(exhibit) = repeat(self.lab, compiler, &alone, subject)? {
             return Ok((*exhibit, true));
         }
         let subject = read_back(
             &failure.source,
             Launch { kernel: failure.kernel.clone(), ..case.launch.clone() },
         )?;
-        Ok(match repeat(self.lab, quarry.compiler, &failure.source, subject.clone())? {
+        Ok(match repeat(self.lab, compiler, &failure.source, subject.clone())? {
             Repetition::Repeats(exhibit) => (*exhibit, true),
             Repetition::Differs(_) => (Exhibit { subject, failure: failure.clone() }, false),
         })

@@ -8,7 +8,7 @@ use warpsmith_corpus::{
     self as corpus, Corpus, CpuSeconds, Files, Finding, Latest, Run, Sample, Shelf, Snapshot,
     State, Stored, Traits,
 };
-use warpsmith_judge::{Description, Verdict, builtin_cpu_time};
+use warpsmith_judge::{Compiler, Description, Verdict, builtin_cpu_time};
 use warpsmith_toolchains::cpu_time;
 
 use super::Plan;
@@ -81,7 +81,6 @@ impl Ledger {
             started,
             first_seed,
             shard: plan.shard.map(|shard| shard.to_string()),
-            compilers: plan.targets.iter().map(|target| build_of(&*target.compiler)).collect(),
             ..Run::default()
         };
         let know = |mut stored: Stored| {
@@ -109,14 +108,21 @@ impl Ledger {
         })
     }
 
-    pub fn count_kernels(&mut self, specimens: &[Specimen]) {
-        self.run.kernels += specimens.len() as u64;
-        for name in specimens.iter().flat_map(|specimen| specimen.tally.constructs.keys()) {
-            *self.constructs.entry(name).or_default() += 1;
+    pub fn count_kernels<'a>(&mut self, specimens: impl Iterator<Item = &'a Specimen>) {
+        for specimen in specimens {
+            self.run.kernels += 1;
+            for name in specimen.tally.constructs.keys() {
+                *self.constructs.entry(name).or_default() += 1;
+            }
         }
     }
 
-    pub fn count_runs(&mut self, verdicts: &[Verdict]) {
+    pub fn count_runs(&mut self, compiler: &dyn Compiler, verdicts: &[Verdict]) {
+        let build = build_of(compiler);
+        if !self.run.compilers.contains(&build) {
+            self.run.compilers.push(build);
+            self.run.compilers.sort();
+        }
         self.run.runs += verdicts.len() as u64;
         for verdict in verdicts {
             match verdict {

@@ -3,23 +3,23 @@
 mod hit;
 mod ledger;
 mod pending;
+mod quarry;
 mod seeds;
 mod steering;
 mod worker;
 
 use std::collections::BTreeSet;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use warpsmith_corpus::{Corpus, Run, Stored};
-use warpsmith_judge::Compiler;
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
-use crate::probe::{Health, blamed_on_compiler, probe};
-use crate::{Error, Lab, Shard, Target, build_of};
+use crate::{Error, Lab, Shard, Target};
 use ledger::Ledger;
+use quarry::Quarry;
 use seeds::Seeds;
 
 const TICK: Duration = Duration::from_millis(200);
@@ -28,6 +28,9 @@ const SAVE_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Plan {
     pub targets: Vec<Target>,
+    /// Whether a compiler whose spec names no level, or no architecture, goes through them all.
+    pub varies_levels: bool,
+    pub varies_archs: bool,
     /// The campaign ends at the first of these two limits. With neither it runs until interrupted.
     pub time: Option<Duration>,
     pub kernels: Option<u64>,
@@ -83,13 +86,6 @@ struct Hunt<'a> {
     ledger: Mutex<Ledger>,
 }
 
-/// A compiler under test.
-struct Quarry<'a> {
-    compiler: &'a dyn Compiler,
-    refused: BTreeSet<&'static str>,
-    broken: OnceLock<()>,
-}
-
 pub fn hunt(
     lab: &Lab,
     plan: &Plan,
@@ -98,7 +94,8 @@ pub fn hunt(
 ) -> Result<Summary, Error> {
     let seeds = Seeds::new(plan);
     let ledger = Mutex::new(Ledger::open(corpus, plan, seeds.first())?);
-    let quarry = plan.targets.iter().map(Quarry::new).collect();
+    let quarry =
+        plan.targets.iter().map(|it| Quarry::new(lab, plan, it)).collect::<Result<_, _>>()?;
     let mut hunt =
         Hunt { lab, plan, corpus, watcher, started: Instant::now(), seeds, quarry, ledger };
     let jobs = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs).build()?;
@@ -109,11 +106,7 @@ pub fn hunt(
     ended.and(hunt.save(true))?;
 
     let is_broken = |quarry: &Quarry| quarry.broken.get().is_some();
-    let is_named_broken = hunt
-        .quarry
-        .iter()
-        .zip(&plan.targets)
-        .any(|(quarry, target)| target.is_named && is_broken(quarry));
+    let is_named_broken = hunt.quarry.iter().any(|it| it.target.is_named && is_broken(it));
     let is_all_broken = hunt.quarry.iter().all(is_broken);
     let Ledger { run, known, latest, waiting, .. } =
         hunt.ledger.into_inner().expect("no holder panics");
@@ -128,24 +121,12 @@ pub fn hunt(
     })
 }
 
-impl<'a> Quarry<'a> {
-    fn new(target: &'a Target) -> Self {
-        Self { compiler: &*target.compiler, refused: BTreeSet::new(), broken: OnceLock::new() }
-    }
-}
-
 impl Hunt<'_> {
     fn probe(&mut self) -> Result<(), Error> {
-        let probe = |quarry: &Quarry| {
-            probe(&self.lab.judge, quarry.compiler)
-                .or_else(|error| blamed_on_compiler(error).map(Health::Broken))
-        };
-        let healths: Vec<Health> = self.quarry.par_iter().map(probe).collect::<Result<_, _>>()?;
-        for (index, health) in healths.into_iter().enumerate() {
-            match health {
-                Health::Working { refused } => self.quarry[index].refused = refused,
-                Health::Broken(why) => self.give_up_on(&self.quarry[index], &why),
-            }
+        let probes = self.quarry.par_iter_mut().map(|quarry| quarry.probe(self.lab));
+        let problems: Vec<Option<String>> = probes.collect::<Result<_, _>>()?;
+        for (quarry, problem) in self.quarry.iter().zip(problems) {
+            problem.inspect(|why| self.give_up_on(quarry, why));
         }
         Ok(())
     }
@@ -186,7 +167,7 @@ impl Hunt<'_> {
 
     fn give_up_on(&self, quarry: &Quarry, why: &str) {
         if quarry.broken.set(()).is_ok() {
-            let spec = build_of(quarry.compiler).spec;
+            let spec = quarry.target.compiler.description().spec.clone();
             self.watcher.notice(Notice::Broken { spec: &spec, why });
             self.ledger().run.broken.insert(spec, why.to_owned());
         }

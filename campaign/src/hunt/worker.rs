@@ -1,14 +1,15 @@
 //! One job: generate a round of kernels, put it through every compiler, and pass on the hits.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use warpsmith_generator::{Choices, Profile, Tally, from_seed, generate};
-use warpsmith_judge::{Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Scrutiny, Subject, Verdict};
 use warpsmith_toolchains::is_cancelled;
 
+use super::quarry::Variant;
 use super::{Hunt, Quarry};
 use crate::Error;
-use crate::probe::{blamed_on_compiler, why_broken};
+use crate::probe::{Constructs, blamed_on_compiler, why_broken};
 
 /// The size does not depend on the number of jobs, so neither do the batches.
 const MIN_ROUND: usize = 32;
@@ -26,7 +27,7 @@ impl Hunt<'_> {
         let round = self
             .quarry
             .iter()
-            .map(|quarry| quarry.compiler.batch_size())
+            .map(|quarry| quarry.target.compiler.batch_size())
             .fold(MIN_ROUND, usize::max);
         while !self.is_over() {
             self.reduce_waiting(false)?;
@@ -40,26 +41,39 @@ impl Hunt<'_> {
 
     /// Compilers that accept the same constructs get the same kernels.
     fn round(&self, seeds: &[u64]) -> Result<(), Error> {
-        let groups: BTreeSet<_> = self.quarry.iter().map(|quarry| &quarry.refused).collect();
-        let mut is_counted = false;
-        for refused in groups {
-            let specimens = self.generate(seeds, refused);
-            for quarry in self.quarry.iter().filter(|quarry| quarry.refused == *refused) {
-                if is_cancelled() || (is_counted && self.is_over()) {
-                    return Ok(());
+        let mut generated: BTreeMap<Constructs, Vec<Specimen>> = BTreeMap::new();
+        let mut is_counted = vec![false; seeds.len()];
+        for quarry in &self.quarry {
+            let mut stretches: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+            for (index, seed) in seeds.iter().enumerate() {
+                stretches.entry(quarry.turn(seed - self.seeds.first())).or_default().push(index);
+            }
+            if is_counted.contains(&true) && self.is_over() {
+                break;
+            }
+            for (turn, indices) in stretches {
+                if is_cancelled() || quarry.broken.get().is_some() {
+                    break;
                 }
-                if quarry.broken.get().is_none() {
-                    let tested = self.test(quarry, &specimens, &mut is_counted);
-                    tested.or_else(|error| {
-                        blamed_on_compiler(error).map(|why| self.give_up_on(quarry, &why))
-                    })?;
-                }
+                let Variant { compiler, refused } = quarry.variant(self.lab, turn)?;
+                let all =
+                    generated.entry(refused).or_insert_with_key(|it| self.generate(seeds, it));
+                let specimens: Vec<&Specimen> = indices.iter().map(|&index| &all[index]).collect();
+                let count = || {
+                    let is_new =
+                        |&&index: &&usize| !std::mem::replace(&mut is_counted[index], true);
+                    let new = indices.iter().filter(is_new).map(|&index| &all[index]);
+                    self.ledger().count_kernels(new);
+                };
+                self.test(quarry, compiler, &specimens, count).or_else(|error| {
+                    blamed_on_compiler(error).map(|why| self.give_up_on(quarry, &why))
+                })?;
             }
         }
         Ok(())
     }
 
-    fn generate(&self, seeds: &[u64], refused: &BTreeSet<&'static str>) -> Vec<Specimen> {
+    fn generate(&self, seeds: &[u64], refused: &Constructs) -> Vec<Specimen> {
         let steering = if self.plan.steers { self.ledger().steering() } else { Default::default() };
         let specimen = |&seed: &u64| {
             let disabled =
@@ -75,31 +89,29 @@ impl Hunt<'_> {
         seeds.iter().map(specimen).collect()
     }
 
+    /// Calls `count_kernels` once the runs are known to count.
     fn test(
         &self,
         quarry: &Quarry,
-        specimens: &[Specimen],
-        is_counted: &mut bool,
+        compiler: &dyn Compiler,
+        specimens: &[&Specimen],
+        count_kernels: impl FnOnce(),
     ) -> Result<(), Error> {
         let subjects: Vec<&Subject> = specimens.iter().map(|specimen| &specimen.subject).collect();
-        let verdicts = self.lab.judge.batch(quarry.compiler, &subjects, Scrutiny::Sampled)?;
+        let verdicts = self.lab.judge.batch(compiler, &subjects, Scrutiny::Sampled)?;
         // A compiler can break in the night, when it is rebuilt or its licence runs out.
         if !verdicts.iter().any(|verdict| matches!(verdict, Verdict::Pass))
-            && let Some(why) = why_broken(&self.lab.judge, quarry.compiler)?
+            && let Some(why) = why_broken(&self.lab.judge, compiler)?
         {
             self.give_up_on(quarry, &why);
             return Ok(());
         }
-        let mut ledger = self.ledger();
-        if !std::mem::replace(is_counted, true) {
-            ledger.count_kernels(specimens);
-        }
-        ledger.count_runs(&verdicts);
-        drop(ledger);
+        count_kernels();
+        self.ledger().count_runs(compiler, &verdicts);
         let mut hits = specimens
             .iter()
             .zip(verdicts)
             .filter_map(|(specimen, verdict)| Some((specimen, verdict.failure()?)));
-        hits.try_for_each(|(specimen, failure)| self.hit(quarry, specimen, &failure))
+        hits.try_for_each(|(specimen, failure)| self.hit(quarry, compiler, specimen, &failure))
     }
 }

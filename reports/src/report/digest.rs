@@ -114,8 +114,12 @@ impl<'a> Digest<'a> {
         planted.into_iter().chain(pending).collect()
     }
 
-    pub fn latest_compilers(&self) -> BTreeSet<&'a Build> {
-        self.latest_runs.iter().flat_map(|run| &run.compilers).collect()
+    /// Each compiler of the latest run, with the architectures that it compiled for.
+    pub fn latest_compilers(&self) -> Vec<(&'a Build, Vec<&'a str>)> {
+        let builds: BTreeSet<_> = self.latest_runs.iter().flat_map(|run| &run.compilers).collect();
+        let builds = Vec::from_iter(builds);
+        let groups = builds.chunk_by(|a, b| (&a.spec, &a.version) == (&b.spec, &b.version));
+        groups.map(|group| (group[0], group.iter().map(|build| &*build.arch).collect())).collect()
     }
 
     /// The compilers that the latest run had to drop, and why, by spec.

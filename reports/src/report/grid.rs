@@ -8,16 +8,16 @@ use super::digest::{Digest, Entry};
 use crate::wording;
 
 pub struct Grid<'a> {
-    pub columns: Vec<Column<'a>>,
+    pub columns: Vec<Column>,
     /// `None` where the compiler was not tried.
     pub rows: Vec<(&'a Entry<'a>, Vec<Option<Outcome>>)>,
 }
 
-/// Versions share a column, or a year of nightly builds would have a year of columns.
+/// Versions share a column, or a year of nightly builds would have a year of columns. So do
+/// architectures: each row names its own.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Column<'a> {
+pub struct Column {
     pub name: String,
-    pub arch: &'a str,
     /// Whether it is `builtin` with faults, whichever they are.
     pub is_planted: bool,
 }
@@ -32,8 +32,10 @@ impl<'a> Grid<'a> {
             let hits =
                 finding.hits.iter().filter(|hits| hits.confirmed > 0 && finding.is_failing());
             let hit = hits.filter_map(|hits| builds.get(&*hits.spec).copied());
-            let hit = hit.filter(|build| build.arch == finding.compiler.arch);
-            let all = hit.map(|build| (build, Outcome::Fails)).chain(wording::results(finding));
+            let mut tried = wording::results(finding);
+            // Of trials for several architectures, the finding's own comes last and so stays.
+            tried.sort_by_key(|(build, _)| build.arch == finding.compiler.arch);
+            let all = hit.map(|build| (build, Outcome::Fails)).chain(tried);
             all.map(|(build, outcome)| (Column::of(build), outcome)).collect::<BTreeMap<_, _>>()
         };
         let outcomes: Vec<_> = digest.entries.iter().map(outcomes).collect();
@@ -44,15 +46,11 @@ impl<'a> Grid<'a> {
         let rows = digest.entries.iter().zip(outcomes.iter().map(cells)).collect();
         Self { columns: columns.into_iter().cloned().collect(), rows }
     }
-
-    pub fn has_several_archs(&self) -> bool {
-        self.columns.iter().any(|column| column.arch != self.columns[0].arch)
-    }
 }
 
-impl<'a> Column<'a> {
-    fn of(build: &'a Build) -> Self {
+impl Column {
+    fn of(build: &Build) -> Self {
         let is_planted = build.name.contains(wording::PLANT_FLAG);
-        Self { name: wording::short_name(build), arch: &build.arch, is_planted }
+        Self { name: wording::short_name(build), is_planted }
     }
 }

@@ -33,7 +33,7 @@ struct Problem {
 
 pub fn render(digest: &Digest) -> String {
     let broken = digest.broken();
-    let specs = digest.latest_compilers().into_iter().map(|build| &*build.spec);
+    let specs = digest.latest_compilers().into_iter().map(|(build, _)| &*build.spec);
     let specs: BTreeSet<&str> = specs.chain(broken.keys().copied()).collect();
     let compiler = |spec: &str| {
         let problem = broken.get(spec).map(|reason| Problem {

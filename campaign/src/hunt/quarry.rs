@@ -1,0 +1,140 @@
+//! A compiler under test, and the level and architecture that it takes for each seed.
+//!
+//! Unless its spec or the config pins them, a compiler goes through its levels and architectures,
+//! one pair for each stretch of seeds. The pair depends on the seed's distance from the first alone,
+//! so neither the jobs nor the shards change it.
+
+use std::sync::{Mutex, OnceLock};
+
+use warpsmith_judge::Compiler;
+use warpsmith_toolchains::Arch;
+
+use super::Plan;
+use crate::lab::{at_level, named_arch};
+use crate::probe::{Constructs, Health, blamed_on_compiler, probe_beyond};
+use crate::{Error, Lab, Level, Target};
+
+/// In the order of their turns, so that the shortest campaign gets the commonest pair.
+const LEVELS: [u8; 4] = [2, 3, 0, 1];
+const ARCHS: [&str; 7] = ["sm_80", "sm_90", "sm_120", "sm_75", "sm_100", "sm_86", "sm_89"];
+/// Stretches double in length after so many, so that shards too come to fill their batches.
+const STRETCHES_PER_DOUBLING: u64 = 32;
+
+pub struct Quarry<'a> {
+    pub target: &'a Target,
+    /// By level, and then by architecture.
+    compilers: Vec<Vec<Box<dyn Compiler>>>,
+    /// What it refuses at the first pair.
+    refused: Constructs,
+    levels: Vec<Probed>,
+    archs: Vec<Probed>,
+    pub broken: OnceLock<()>,
+}
+
+/// Filled in when a level or an architecture first has its turn.
+type Probed = Mutex<Option<Health>>;
+
+/// The compiler at one level and architecture, and the constructs that it refuses there.
+pub struct Variant<'a> {
+    pub compiler: &'a dyn Compiler,
+    pub refused: Constructs,
+}
+
+impl<'a> Quarry<'a> {
+    pub fn new(lab: &Lab, plan: &Plan, target: &'a Target) -> Result<Self, Error> {
+        let description = target.compiler.description();
+        let specs = match plan.varies_levels && !target.names_level() {
+            true => LEVELS.map(|level| at_level(description, Level(level))).into(),
+            false => vec![description.spec.clone()],
+        };
+        let archs: Vec<Arch> = match plan.varies_archs && named_arch(&description.spec).is_none() {
+            true => ARCHS.iter().map(|arch| arch.parse()).collect::<Result<_, _>>()?,
+            false => vec![description.arch.clone()],
+        };
+        let row = |spec: &String| archs.iter().map(|arch| lab.compiler(spec, arch)).collect();
+        Ok(Self {
+            target,
+            compilers: specs.iter().map(row).collect::<Result<_, _>>()?,
+            refused: Constructs::new(),
+            levels: specs.iter().map(|_| Probed::default()).collect(),
+            archs: archs.iter().map(|_| Probed::default()).collect(),
+            broken: OnceLock::new(),
+        })
+    }
+
+    /// Probes the first pair. Says why the compiler is broken, if it is.
+    pub fn probe(&mut self, lab: &Lab) -> Result<Option<String>, Error> {
+        Ok(match self.health(lab, 0, 0)? {
+            Health::Working { refused } => {
+                self.refused = refused;
+                None
+            }
+            Health::Broken(why) => Some(why),
+        })
+    }
+
+    /// Which pair has its turn at the seed that lies `distance` after the campaign's first.
+    pub fn turn(&self, distance: u64) -> (usize, usize) {
+        let batch_size = self.target.compiler.batch_size() as u64;
+        turn(stretch(distance / batch_size), self.levels.len(), self.archs.len())
+    }
+
+    /// A level or an architecture that the compiler does not know gives way to the first.
+    pub fn variant(&self, lab: &Lab, (level, arch): (usize, usize)) -> Result<Variant<'_>, Error> {
+        let mut refused = self.refused.clone();
+        let mut known = |probed: &[Probed], index: usize, (level, arch)| {
+            if index == 0 {
+                return Ok::<_, Error>(0);
+            }
+            let mut probed = probed[index].lock().expect("no holder panics");
+            if probed.is_none() {
+                *probed = Some(self.health(lab, level, arch)?);
+            }
+            let Some(Health::Working { refused: more }) = &*probed else { return Ok(0) };
+            refused.extend(more);
+            Ok(index)
+        };
+        let level = known(&self.levels, level, (level, 0))?;
+        let arch = known(&self.archs, arch, (0, arch))?;
+        Ok(Variant { compiler: &*self.compilers[level][arch], refused })
+    }
+
+    fn health(&self, lab: &Lab, level: usize, arch: usize) -> Result<Health, Error> {
+        probe_beyond(&lab.judge, &*self.compilers[level][arch], &self.refused)
+            .or_else(|error| blamed_on_compiler(error).map(Health::Broken))
+    }
+}
+
+/// The number of the stretch that holds a batch.
+fn stretch(batch: u64) -> u64 {
+    let doublings = (batch / STRETCHES_PER_DOUBLING).checked_ilog2().unwrap_or(0);
+    u64::from(doublings) * STRETCHES_PER_DOUBLING + (batch >> doublings)
+}
+
+/// Both change from each stretch to the next, and every pair comes once before any comes twice.
+fn turn(stretch: u64, levels: usize, archs: usize) -> (usize, usize) {
+    let number = (stretch % (levels * archs) as u64) as usize;
+    let level = number % levels;
+    (level, (number / levels + level) % archs)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_pair_has_its_turn() {
+        for (levels, archs) in [(4, 7), (4, 4), (1, 7), (4, 1)] {
+            let turns = (0..(levels * archs) as u64).map(|stretch| turn(stretch, levels, archs));
+            assert_eq!(turns.collect::<BTreeSet<_>>().len(), levels * archs);
+        }
+    }
+
+    #[test]
+    fn stretches_follow_each_other_and_grow() {
+        assert!((0..5000).all(|batch| stretch(batch + 1) - stretch(batch) <= 1));
+        assert_eq!([0, 63, 64, 65, 66, 4096, 4223].map(stretch), [0, 63, 64, 64, 65, 256, 256]);
+    }
+}
