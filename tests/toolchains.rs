@@ -130,7 +130,7 @@ fn the_command_gives_the_same_ptx_when_pasted() {
         let (options, folder) = (Options::default(), Scratch::new().unwrap());
         folder.write("kernel.cu", &source).unwrap();
         for file in compiler.support_files(&options) {
-            folder.write(file.name, file.text).unwrap();
+            folder.write(file.name, (file.text)(&source)).unwrap();
         }
         let shell = Job::new("/bin/sh").args(["-c", &compiler.command(&options)]);
         assert!(shell.run(&folder).unwrap().succeeded());

@@ -1,9 +1,11 @@
 //! Finds out whether a compiler works, and which of the generator's constructs it accepts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use warpsmith_generator::{Generated, Profile, extensions, from_seed, optional_constructs};
-use warpsmith_judge::{Compiler, Evidence, Judge, Scrutiny, Subject, Verdict};
+use warpsmith_generator::{
+    Extension, Generated, Profile, extensions, from_seed, optional_constructs,
+};
+use warpsmith_judge::{Compiler, Evidence, Family, Judge, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_toolchains::{self as toolchains, Compiled};
 
@@ -12,7 +14,7 @@ use crate::Error;
 /// Enough to meet all but the rarest constructs.
 const MAX_SEEDS: u64 = 120;
 
-type Constructs = BTreeSet<&'static str>;
+pub type Constructs = BTreeSet<&'static str>;
 
 pub enum Health {
     Working {
@@ -24,39 +26,70 @@ pub enum Health {
 }
 
 pub fn probe(judge: &Judge, compiler: &dyn Compiler) -> Result<Health, Error> {
+    let mut health = probe_extensions(judge, compiler, &Constructs::new())?;
+    if let (Health::Working { refused }, true) = (&mut health, compiler.accepts_all_cuda()) {
+        refused.extend(refused_in_use(judge, compiler, refused)?);
+    }
+    Ok(health)
+}
+
+/// The quick part of a probe, which is all that a level or an architecture can change. What is
+/// `known` to be refused is not tried.
+pub fn probe_extensions(
+    judge: &Judge,
+    compiler: &dyn Compiler,
+    known: &Constructs,
+) -> Result<Health, Error> {
     if let Some(why) = why_broken(judge, compiler)? {
         return Ok(Health::Broken(why));
     }
-    let mut refused = lacking_extensions(compiler)?;
-    if !compiler.accepts_all_cuda() {
-        return Ok(Health::Working { refused });
-    }
-    let plain = examples(optional_constructs().collect(), refused.clone());
-    let mut unproven: Constructs = plain.iter().flat_map(|each| each.tally.constructs.keys().copied()).collect();
-    unproven.retain(|name| optional_constructs().any(|optional| optional == *name));
-    accept(judge, compiler, &plain, &mut unproven)?;
-    // A refused kernel casts doubt on all its constructs, so each is tried without the others.
-    for construct in unproven.clone() {
-        let others = unproven.iter().chain(&refused).copied().filter(|other| *other != construct);
-        if unproven.contains(construct) {
-            accept(judge, compiler, &examples([construct].into(), others.collect()), &mut unproven)?;
-        }
-    }
-    refused.extend(unproven);
-    Ok(Health::Working { refused })
+    let is_clang = compiler.description().family == Family::Clang;
+    let (possible, foreign): (Vec<_>, Vec<_>) = extensions().partition(|(name, extension)| {
+        !known.contains(name) && (is_clang || !extension.is_clang_only)
+    });
+    let wanted = BTreeSet::from_iter(possible.iter().map(|&(_, extension)| extension));
+    let lacking = lacking(compiler, &Vec::from_iter(wanted))?;
+    let refused =
+        possible.iter().filter(|(_, extension)| lacking.contains(extension)).chain(&foreign);
+    Ok(Health::Working {
+        refused: refused.map(|&(name, _)| name).chain(known.iter().copied()).collect(),
+    })
 }
 
-/// The constructs whose extension does not compile in its plainest use, for whatever reason.
-fn lacking_extensions(compiler: &dyn Compiler) -> Result<Constructs, Error> {
-    let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    extensions().for_each(|(name, extension)| users.entry(extension).or_default().push(name));
-    let mut lacking = Constructs::new();
-    for (extension, names) in users {
-        if !matches!(compiler.compile(&extension.probe())?, Compiled::Ptx(_)) {
-            lacking.extend(names);
+/// The extensions that do not compile in their plainest use, for whatever reason.
+fn lacking(compiler: &dyn Compiler, extensions: &[Extension]) -> Result<Vec<Extension>, Error> {
+    let source: String =
+        extensions.iter().enumerate().map(|(number, each)| each.probe(number)).collect();
+    match (compiler.compile(&source)?, extensions.split_at(extensions.len() / 2)) {
+        (Compiled::Ptx(_), _) => Ok(Vec::new()),
+        (_, ([], only)) => Ok(only.to_vec()),
+        (_, (first, second)) => {
+            Ok([lacking(compiler, first)?, lacking(compiler, second)?].concat())
         }
     }
-    Ok(lacking)
+}
+
+/// The constructs that `compiler` refuses in every generated kernel that has them.
+fn refused_in_use(
+    judge: &Judge,
+    compiler: &dyn Compiler,
+    known: &Constructs,
+) -> Result<Constructs, Error> {
+    let optional: Constructs = optional_constructs().collect();
+    let all = examples(&optional - known, known.clone());
+    let mut unproven: Constructs =
+        all.iter().flat_map(|each| each.tally.constructs.keys().copied()).collect();
+    unproven.retain(|name| optional.contains(name));
+    accept(judge, compiler, &all, &mut unproven)?;
+    // A refused kernel casts doubt on all its constructs, so each is tried without the others.
+    for construct in unproven.clone() {
+        if unproven.contains(construct) {
+            let others =
+                unproven.union(known).copied().filter(|other| *other != construct).collect();
+            accept(judge, compiler, &examples([construct].into(), others), &mut unproven)?;
+        }
+    }
+    Ok(unproven)
 }
 
 /// Why `compiler` cannot even copy a value, if it cannot.
@@ -86,7 +119,6 @@ pub fn blamed_on_compiler(error: Error) -> Result<String, Error> {
 
 /// A few small kernels that between them have the `wanted` constructs.
 fn examples(mut wanted: Constructs, disabled: Constructs) -> Vec<Generated> {
-    wanted.retain(|construct| !disabled.contains(construct));
     let profile = Profile { disabled, is_probe: true };
     let mut examples = Vec::new();
     for seed in 0..MAX_SEEDS {

@@ -56,7 +56,10 @@ impl Exhibit {
             (names::ORIGINAL_LAUNCH, original.subject.case.launch.to_yaml()),
         ];
         let ptx = self.failure.ptx.iter().map(|ptx| (names::PTX, ptx.to_string()));
-        let support = compiler.support_files().iter().map(|file| (file.name, file.text.to_owned()));
+        let support = compiler
+            .support_files()
+            .iter()
+            .map(|file| (file.name, (file.text)(&self.failure.source)));
         ours.into_iter()
             .chain(ptx)
             .chain(support)

@@ -18,7 +18,8 @@ impl Builder<'_, '_> {
         let spare = if self.is_team() { 0 } else { (CANDIDATES - THREADS) as u32 };
         for _ in 0..MAX_ROUNDS {
             // More threads take more paths, each of which costs steps.
-            let (mut trial, mut stepper) = self.interface.start(&self.program, CANDIDATES, 4 * MAX_STEPS);
+            let (mut trial, mut stepper) =
+                self.interface.start(&self.program, CANDIDATES, 4 * MAX_STEPS);
             for block in 0..trial.blocks() {
                 stepper.start_block(&self.program, block);
                 stepper.execute_all(&self.program, &self.program[self.scope.function].body);
@@ -37,7 +38,8 @@ impl Builder<'_, '_> {
             let cast: Vec<usize> = stepper.alive().iter().take(THREADS).collect();
             let results = stepper.finish(&self.program);
             results.write_expectations(&mut trial);
-            let launch = if self.is_team() { trial } else { compact(&self.interface, &trial, &cast) };
+            let launch =
+                if self.is_team() { trial } else { compact(&self.interface, &trial, &cast) };
             let case = Case { program: self.program, launch };
             return Some(Generated { case, steps: results.steps, tally: self.tally });
         }

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use warpsmith_kernel::{
-    Block, Expr, ExprKind, Function, Local, LocalId, Program, Stmt, StmtKind, StructId, Type, Typer, Vector,
+    Block, Expr, ExprKind, Function, Local, LocalId, Program, Stmt, StmtKind, StructId, Type,
+    Typer, Vector,
 };
 use warpsmith_reference::Stepper;
 

@@ -106,7 +106,9 @@ impl<'a> Choices<'a> {
             }
             12 => self.bits() % finite,
             13 => self.pick(&[1, fraction, fraction + 1, finite - 1, fraction / 3]),
-            14 if may_be_special => return self.pick(&[finite, ty.quiet_nan(), finite | ty.sign_bit()]),
+            14 if may_be_special => {
+                return self.pick(&[finite, ty.quiet_nan(), finite | ty.sign_bit()]);
+            }
             _ => 0,
         };
         magnitude.min(finite - 1) | if self.one_in(3) { ty.sign_bit() } else { 0 }

@@ -1,7 +1,7 @@
 //! The data behind a kernel's parameters, and the launches made from it.
 
-use warpsmith_kernel::launch::{Arg, Buffer, Element, Launch};
 use warpsmith_kernel::Program;
+use warpsmith_kernel::launch::{Arg, Buffer, Element, Launch};
 use warpsmith_reference::Stepper;
 
 use crate::THREADS;

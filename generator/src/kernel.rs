@@ -70,10 +70,16 @@ impl Builder<'_, '_> {
             let name = format!("{stem}{}", self.scope.next_number());
             // A union's bytes need not all be initialized.
             let has_union = self.mentions(&ty, &|part| self.is_union(part));
-            let is_stored_whole = has_union || matches!(ty, Type::Float(_))
-                || (!matches!(ty, Type::Array(..)) && self.can_be_passed(&ty) && !self.choices.one_in(2));
+            let is_stored_whole = has_union
+                || matches!(ty, Type::Float(_))
+                || (!matches!(ty, Type::Array(..))
+                    && self.can_be_passed(&ty)
+                    && !self.choices.one_in(2));
             let (element, count) = match ty.innermost().lane() {
-                _ if is_stored_whole => (ty.innermost().clone(), self.program.size_of(&ty) / self.program.size_of(ty.innermost())),
+                _ if is_stored_whole => (
+                    ty.innermost().clone(),
+                    self.program.size_of(&ty) / self.program.size_of(ty.innermost()),
+                ),
                 Type::Int(int) if int.is_standard() => ((*int).into(), self.scalars_in(&ty)),
                 _ => (Int::Long.into(), self.scalars_in(&ty)),
             };
@@ -87,10 +93,13 @@ impl Builder<'_, '_> {
         let State { name, ty, .. } = state;
         let Some(space) = state.space else {
             let init = match input {
-                Some(&(buffer, _)) => index(self.node(ExprKind::Local(buffer)), self.thread_in_grid()),
+                Some(&(buffer, _)) => {
+                    index(self.node(ExprKind::Local(buffer)), self.thread_in_grid())
+                }
                 None => self.initializer(ty),
             };
-            let local = self.program[self.scope.function].add_local(Local::new(name.clone(), ty.clone()));
+            let local =
+                self.program[self.scope.function].add_local(Local::new(name.clone(), ty.clone()));
             return vec![self.declare(local, init)];
         };
         let rows = if space == Space::Shared && self.is_team() { SCOUTS } else { CANDIDATES };
@@ -106,7 +115,9 @@ impl Builder<'_, '_> {
 
     /// Storing each scalar by itself lets a mismatch name it.
     fn store_result(&mut self, state: &State, variable: &Variable) -> Block {
-        let is_leaf = |ty: &Type| if state.is_stored_whole { ty == state.ty.innermost() } else { ty.is_number() };
+        let is_leaf = |ty: &Type| {
+            if state.is_stored_whole { ty == state.ty.innermost() } else { ty.is_number() }
+        };
         let slot = match self.count_in(&state.ty, &is_leaf) {
             1 => self.thread_in_grid(),
             count => binary(BinaryOp::Mul, self.thread_in_grid(), int(count)),

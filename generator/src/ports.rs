@@ -14,8 +14,16 @@ use crate::scope::{Root, Variable};
 
 /// The ranges that an input may keep to. Small ones let plain signed arithmetic, shifts and
 /// indexing be defined; `None` is the whole type.
-const SPREADS: &[Option<(i64, i64)>] =
-    &[None, None, None, None, Some((0, 8)), Some((0, 32)), Some((-130, 260)), Some((-40_000, 70_000))];
+const SPREADS: &[Option<(i64, i64)>] = &[
+    None,
+    None,
+    None,
+    None,
+    Some((0, 8)),
+    Some((0, 32)),
+    Some((-130, 260)),
+    Some((-40_000, 70_000)),
+];
 
 /// A parameter's bytes are copied into each thread.
 const MAX_PARAMETER_BYTES: u32 = 64;
@@ -29,11 +37,15 @@ impl Builder<'_, '_> {
         let add = |number| {
             let (ty, spread) = match number {
                 0 => (self.choices.pick(&[Int::UInt, Int::Int, Int::ULong, Int::Long]), None),
-                _ => (self.standard_int_type(), self.choices.pick(SPREADS).map(|(start, end)| start..end)),
+                _ => (
+                    self.standard_int_type(),
+                    self.choices.pick(SPREADS).map(|(start, end)| start..end),
+                ),
             };
             // No two threads have the same first input.
             let mut seen = FxHashSet::default();
-            let values = std::iter::repeat_with(|| input_value(&mut self.data, ty, spread.as_ref()));
+            let values =
+                std::iter::repeat_with(|| input_value(&mut self.data, ty, spread.as_ref()));
             let values = values.filter(|&value| number > 0 || seen.insert(value)).take(CANDIDATES);
             let port = Port::Shares(ty.element(), ty.element().bytes(values));
             (self.add_buffer(format!("in{number}"), ty.into(), false, port), ty)
@@ -55,7 +67,13 @@ impl Builder<'_, '_> {
     }
 
     /// A buffer of `length` values of type `ty` that all threads share.
-    pub fn add_whole_buffer(&mut self, stem: &str, ty: &Type, length: u32, is_writable: bool) -> LocalId {
+    pub fn add_whole_buffer(
+        &mut self,
+        stem: &str,
+        ty: &Type,
+        length: u32,
+        is_writable: bool,
+    ) -> LocalId {
         let port = Port::Whole(element_of(&self.program, ty), self.random_bytes(ty, length));
         let name = format!("{stem}{}", self.scope.next_number());
         self.add_buffer(name, ty.clone(), is_writable, port)
@@ -65,8 +83,10 @@ impl Builder<'_, '_> {
     fn add_row(&mut self, ty: Type, is_writable: bool) -> Option<()> {
         let is_small = !self.is_team() || self.program.size_of(&ty) <= MAX_TEAM_ROW_BYTES;
         (is_small && self.can_be_passed(&ty)).then_some(())?;
-        let port = Port::Shares(element_of(&self.program, &ty), self.random_bytes(&ty, CANDIDATES as u32));
-        let name = format!("{}{}", if is_writable { "io" } else { "row" }, self.scope.next_number());
+        let port =
+            Port::Shares(element_of(&self.program, &ty), self.random_bytes(&ty, CANDIDATES as u32));
+        let name =
+            format!("{}{}", if is_writable { "io" } else { "row" }, self.scope.next_number());
         let buffer = self.add_buffer(name, ty.clone(), is_writable, port);
         self.scope.variables.push(Variable::new(Root::BufferRow(buffer), ty, is_writable));
         Some(())
@@ -75,7 +95,10 @@ impl Builder<'_, '_> {
     fn add_buffer(&mut self, name: String, ty: Type, is_writable: bool, port: Port) -> LocalId {
         // Other threads reach a whole buffer through pointers of their own.
         let is_restrict = self.restricts && !(is_writable && matches!(port, Port::Whole(..)));
-        self.add_parameter(Local { is_restrict, ..Local::new(name, Type::pointer(ty, !is_writable)) }, port)
+        self.add_parameter(
+            Local { is_restrict, ..Local::new(name, Type::pointer(ty, !is_writable)) },
+            port,
+        )
     }
 
     fn add_parameter(&mut self, parameter: Local, port: Port) -> LocalId {
@@ -99,7 +122,10 @@ impl Builder<'_, '_> {
         let (ty, data) = (Type::array(ty.clone(), count), &mut self.data);
         let mut bytes = Vec::with_capacity(self.program.size_of(&ty) as usize + 8);
         self.program.for_each_scalar(&ty, 0, &mut |scalar, offset| {
-            let lanes = scalar.as_vector().filter(|vector| !vector.is_of_bools()).map(|vector| vector.lanes);
+            let lanes = scalar
+                .as_vector()
+                .filter(|vector| !vector.is_of_bools())
+                .map(|vector| vector.lanes);
             let lane = if lanes.is_some() { scalar.lane() } else { scalar };
             // What lies between is padding, or another member of a union.
             bytes.resize_with(offset as usize, || data.bits() as u8);
@@ -110,7 +136,9 @@ impl Builder<'_, '_> {
                     Type::Vector(bools) => u128::from(data.bits() >> (64 - bools.lanes)),
                     _ => u128::from(data.edge_value(Int::ULong)) << 64 | u128::from(data.bits()),
                 };
-                bytes.extend_from_slice(&u128::to_le_bytes(value)[..self.program.size_of(lane) as usize]);
+                bytes.extend_from_slice(
+                    &u128::to_le_bytes(value)[..self.program.size_of(lane) as usize],
+                );
             }
         });
         bytes.resize_with(self.program.size_of(&ty) as usize, || data.bits() as u8);
@@ -120,7 +148,8 @@ impl Builder<'_, '_> {
 
 /// A read-only buffer, often long enough for a `char` to index.
 pub fn table(b: &mut Builder) -> Option<()> {
-    let (ty, length) = (Type::from(b.standard_int_type()), b.choices.pick(&[300, 16, 600, 256, 61]));
+    let (ty, length) =
+        (Type::from(b.standard_int_type()), b.choices.pick(&[300, 16, 600, 256, 61]));
     let table = b.add_whole_buffer("table", &ty, length, false);
     b.scope.variables.push(Variable::new(Root::Pointer(table, 0..length.into()), ty, false));
     Some(())
@@ -139,7 +168,11 @@ pub fn long_row(b: &mut Builder) -> Option<()> {
 }
 
 pub fn by_value(b: &mut Builder) -> Option<()> {
-    let ty = if b.choices.one_in(4) { b.standard_int_type().into() } else { b.rich_type().innermost().clone() };
+    let ty = if b.choices.one_in(4) {
+        b.standard_int_type().into()
+    } else {
+        b.rich_type().innermost().clone()
+    };
     (b.can_be_passed(&ty) && b.program.size_of(&ty) <= MAX_PARAMETER_BYTES).then_some(())?;
     let (element, bytes) = (element_of(&b.program, &ty), b.random_bytes(&ty, 1));
     let only = element.values(&bytes).next().filter(|_| bytes.len() == element.size());
@@ -159,7 +192,9 @@ fn element_of(program: &Program, ty: &Type) -> Element {
         Type::Int(int) => int.element(),
         Type::Float(float) => float.element(),
         Type::Wide(_) => Element::U64,
-        Type::Struct(id) if program[*id].form.is_built_in => element_of(program, &program[*id].fields[0].ty),
+        Type::Struct(id) if program[*id].form.is_built_in => {
+            element_of(program, &program[*id].fields[0].ty)
+        }
         _ => Element::U8,
     }
 }

@@ -7,13 +7,16 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpsmith_kernel::{BinaryOp, Block, Expr, ExprKind, Float, Int, Operation, Pos, Pure, Stmt, Type, UnaryOp, arith};
+use warpsmith_kernel::{
+    BinaryOp, Block, Expr, ExprKind, Float, Int, Operation, Pos, Pure, Stmt, Type, UnaryOp, arith,
+};
 use warpsmith_reference::{Fault, Violation};
 
 use crate::Choices;
 use crate::builder::Builder;
 use crate::syntax::{
-    UNPLACED, assign, binary, call, cast, constant, convert, float_constant, index, int, node, plus, unary, unsigned, wrapped_below, wrapped_into,
+    UNPLACED, assign, binary, call, cast, constant, convert, float_constant, index, int, node,
+    plus, unary, unsigned, wrapped_below, wrapped_into,
 };
 
 /// Positions in a generated tree are serial numbers, by which a violation finds its node.
@@ -103,14 +106,22 @@ impl Repair<'_, '_> {
         let written = |operand: &Expr| operand.written().clone();
         let is_arithmetic = matches!(
             self.violation.fault,
-            Fault::SignedOverflow { .. } | Fault::ShiftCount { .. } | Fault::ShiftedValue { .. } | Fault::DivisionByZero
+            Fault::SignedOverflow { .. }
+                | Fault::ShiftCount { .. }
+                | Fault::ShiftedValue { .. }
+                | Fault::DivisionByZero
         );
         Some(match &site.kind {
-            ExprKind::Cast(ty, a) if let Fault::FloatCastOverflow { to, .. } = self.violation.fault => {
+            ExprKind::Cast(ty, a)
+                if let Fault::FloatCastOverflow { to, .. } = self.violation.fault =>
+            {
                 convert(ty, self.fitted(written(a), to))
             }
             ExprKind::Intrinsic(intrinsic, arguments) => {
-                let (Operation::Pure(pure) | Operation::Elementwise(pure)) = intrinsic.operation else { return None };
+                let (Operation::Pure(pure) | Operation::Elementwise(pure)) = intrinsic.operation
+                else {
+                    return None;
+                };
                 let mut arguments = arguments.clone();
                 let first = arguments.remove(0);
                 let ty = first.ty.clone();
@@ -119,7 +130,9 @@ impl Repair<'_, '_> {
                     // An even exponent is no NaN's.
                     (Pure::Reinterpret, _) => {
                         let int = ty.as_int()?;
-                        let lowest = if int.size() == 4 { Float::Single } else { Float::Double }.infinity().trailing_zeros();
+                        let lowest = if int.size() == 4 { Float::Single } else { Float::Double }
+                            .infinity()
+                            .trailing_zeros();
                         binary(BinaryOp::And, first, constant(int, int.convert(!(1 << lowest))))
                     }
                     (_, Fault::BadArgument { .. }) => binary(BinaryOp::Or, first, int(1)),
@@ -128,7 +141,9 @@ impl Repair<'_, '_> {
                 arguments.insert(0, convert(&ty, repaired));
                 node(ExprKind::Intrinsic(*intrinsic, arguments))
             }
-            ExprKind::Index(base, at) if matches!(self.violation.fault, Fault::OutOfBounds { .. }) => {
+            ExprKind::Index(base, at)
+                if matches!(self.violation.fault, Fault::OutOfBounds { .. }) =>
+            {
                 let range = match base.ty {
                     Type::Array(_, length) => 0..length.into(),
                     Type::Vector(ref vector) => 0..vector.lanes.into(),
@@ -161,12 +176,15 @@ impl Repair<'_, '_> {
         let light = ty.as_int().filter(|int| self.is_light && int.is_standard());
         match (self.violation.fault, op, light) {
             (Fault::ShiftedValue { .. }, _, Some(ty)) => (through(half(ty).unsigned(), ty, a), b),
-            (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, Some(ty)) => match self.choices.below(3) {
-                0 => (self.narrowed(a, ty, op), self.narrowed(b, ty, op)),
-                1 if ty.bits() == 32 => (cast(Int::Long, a), b),
-                _ => (wrapping(a), b),
-            },
-            (Fault::ShiftedValue { .. }, ..) | (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, _) => {
+            (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, Some(ty)) => {
+                match self.choices.below(3) {
+                    0 => (self.narrowed(a, ty, op), self.narrowed(b, ty, op)),
+                    1 if ty.bits() == 32 => (cast(Int::Long, a), b),
+                    _ => (wrapping(a), b),
+                }
+            }
+            (Fault::ShiftedValue { .. }, ..)
+            | (_, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, _) => {
                 (wrapping(a), if b.ty.as_vector().is_some() { unsigned(b) } else { b })
             }
             _ => (a, self.update(op, ty, b).1),
@@ -197,12 +215,18 @@ impl Repair<'_, '_> {
     /// The float `a`, clamped to what `to` holds however it is rounded. A NaN becomes the lower end.
     fn fitted(&self, a: Expr, to: Int) -> Expr {
         let float = a.ty.as_float().map_or(Float::Single, |float| float.max(Float::Single));
-        let (suffix, highest) = (if float == Float::Single { "f" } else { "" }, (to.highest() / 2) as f64);
+        let (suffix, highest) =
+            (if float == Float::Single { "f" } else { "" }, (to.highest() / 2) as f64);
         let lowest = if to.is_signed() { to.lowest() as f64 } else { 0.25 };
         let clamp = |a, (name, limit)| {
-            call(&format!("{name}{suffix}"), vec![a, float_constant(float, arith::float::from_f64(float, limit))])
+            call(
+                &format!("{name}{suffix}"),
+                vec![a, float_constant(float, arith::float::from_f64(float, limit))],
+            )
         };
-        [("fmax", lowest), ("fmin", highest.max(0.5))].into_iter().fold(convert(&float.into(), a), clamp)
+        [("fmax", lowest), ("fmin", highest.max(0.5))]
+            .into_iter()
+            .fold(convert(&float.into(), a), clamp)
     }
 
     /// `operand`, made small enough for `op` in `ty`, and of that type again.

@@ -46,7 +46,7 @@ pub enum Family {
 pub struct Extension {
     /// Statements that use it, on a `long *p`.
     sample: &'static str,
-    is_clang_only: bool,
+    pub is_clang_only: bool,
 }
 
 /// A table of rules. The first must be essential, always allowed and never given up.
@@ -68,7 +68,12 @@ impl<T> Rows for Table<T> {
 }
 
 impl Family {
-    pub const fn rule<T>(self, name: &'static str, weight: u32, build: fn(&mut Builder) -> Option<T>) -> Rule<T> {
+    pub const fn rule<T>(
+        self,
+        name: &'static str,
+        weight: u32,
+        build: fn(&mut Builder) -> Option<T>,
+    ) -> Rule<T> {
         Rule { row: Row { name, weight, family: self, extension: None }, allowed: |_| true, build }
     }
 }
@@ -94,9 +99,9 @@ impl Extension {
         Self { sample, is_clang_only: false }
     }
 
-    /// A kernel that compiles if the compiler has the extension.
-    pub fn probe(self) -> String {
-        format!("extern \"C\" __global__ void k(long *p) {{ {} }}\n", self.sample)
+    /// A kernel, with `number` in its name, that compiles if the compiler has the extension.
+    pub fn probe(self, number: usize) -> String {
+        format!("extern \"C\" __global__ void k{number}(long *p) {{ {} }}\n", self.sample)
     }
 }
 

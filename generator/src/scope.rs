@@ -128,6 +128,14 @@ impl Root {
 
 impl Variable {
     pub fn new(root: Root, ty: Type, is_writable: bool) -> Self {
-        Self { root, ty, is_writable, is_unread: true, is_addressed: false, is_qualified: false, counts: None }
+        Self {
+            root,
+            ty,
+            is_writable,
+            is_unread: true,
+            is_addressed: false,
+            is_qualified: false,
+            counts: None,
+        }
     }
 }

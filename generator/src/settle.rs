@@ -76,7 +76,8 @@ impl Builder<'_, '_> {
             return None;
         }
         let violations = self.stepper.take_violations();
-        let is_over_budget = self.is_team() || SCOUTS as u32 - self.stepper.alive().count() > MAX_LOST;
+        let is_over_budget =
+            self.is_team() || SCOUTS as u32 - self.stepper.alive().count() > MAX_LOST;
         let needs_repair = |violation: &&Violation| {
             let same_site = violations.iter().filter(|other| other.pos == violation.pos);
             let lost: u32 = same_site.map(|other| other.culprits.count()).sum();

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use warpsmith_kernel::{BinaryOp, Expr, ExprKind, Float, Int, Pos, Program, Step, Type, Typer, UnaryOp, Wide};
+use warpsmith_kernel::{
+    BinaryOp, Expr, ExprKind, Float, Int, Pos, Program, Step, Type, Typer, UnaryOp, Wide,
+};
 
 /// The position of a node that has not been run yet. Running gives it one of its own.
 pub const UNPLACED: Pos = Pos(0);
@@ -46,7 +48,11 @@ pub fn float_constant(ty: Float, bits: u64) -> Expr {
 
 /// No literal is wide enough, so it is put together.
 pub fn wide_constant(ty: Wide, [high, low]: [u64; 2]) -> Expr {
-    let high = binary(BinaryOp::Shl, convert(&Type::Wide(ty.unsigned()), constant(Int::ULong, high)), int(64));
+    let high = binary(
+        BinaryOp::Shl,
+        convert(&Type::Wide(ty.unsigned()), constant(Int::ULong, high)),
+        int(64),
+    );
     convert(&Type::Wide(ty), binary(BinaryOp::Or, high, constant(Int::ULong, low)))
 }
 
@@ -104,7 +110,9 @@ pub fn convert(ty: &Type, a: Expr) -> Expr {
     match (&a.ty, ty) {
         (_, Type::Int(field @ Int::Field(_))) => cast(field.promoted(), a),
         (from, to) if from == to => a,
-        (Type::Wide(_), Type::Float(_)) | (Type::Float(_), Type::Wide(_)) => convert(ty, cast(Int::Long, a)),
+        (Type::Wide(_), Type::Float(_)) | (Type::Float(_), Type::Wide(_)) => {
+            convert(ty, cast(Int::Long, a))
+        }
         (Type::Float(from), Type::Float(to)) if *from.max(to) < Float::Single => {
             convert(ty, convert(&Float::Single.into(), a))
         }
@@ -127,10 +135,15 @@ pub fn summary(a: Expr) -> Expr {
     match a.ty {
         Type::Wide(_) => {
             let high = binary(BinaryOp::Shr, a.clone(), int(64));
-            binary(BinaryOp::Add, cast(Int::ULong, a), binary(BinaryOp::Mul, cast(Int::ULong, high), int(33)))
+            binary(
+                BinaryOp::Add,
+                cast(Int::ULong, a),
+                binary(BinaryOp::Mul, cast(Int::ULong, high), int(33)),
+            )
         }
         Type::Float(float) => {
-            let name = if float == Float::Double { "__double_as_longlong" } else { "__float_as_int" };
+            let name =
+                if float == Float::Double { "__double_as_longlong" } else { "__float_as_int" };
             let bits = call(name, vec![convert(&float.max(Float::Single).into(), a.clone())]);
             conditional(binary(BinaryOp::Eq, a.clone(), a), bits, int(-1))
         }

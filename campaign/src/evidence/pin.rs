@@ -77,7 +77,7 @@ impl Search<'_> {
         let ([prelude], None) = (self.accused.support_files(), &options.sdk) else {
             return Ok(None);
         };
-        let input = front_end_input(prelude.text, self.inquiry.source);
+        let input = front_end_input(&(prelude.text)(self.inquiry.source), self.inquiry.source);
         let Some(resources) = self.run(clang, "", &["-print-resource-dir"])? else {
             return Ok(None);
         };

@@ -40,8 +40,13 @@ impl Builder<'_, '_> {
 /// Reads a table at a sum, a difference or a narrowing of terms, and perhaps next to that.
 pub fn computed_index(b: &mut Builder) -> Option<Block> {
     let table = b.pick_variable(Use::Point, |_, each| is_table(each), &|_| true)?;
-    let Root::Pointer(pointer, indices) = b.scope.variables[table].root.clone() else { return None };
-    let (mut block, ty) = (Block::new(), b.choices.pick(&[Int::Int, Int::UInt, Int::Int, Int::UInt, Int::Long, Int::Short]));
+    let Root::Pointer(pointer, indices) = b.scope.variables[table].root.clone() else {
+        return None;
+    };
+    let (mut block, ty) = (
+        Block::new(),
+        b.choices.pick(&[Int::Int, Int::UInt, Int::Int, Int::UInt, Int::Long, Int::Short]),
+    );
     let mut at = b.term(&mut block, ty)?;
     if b.choices.one_in(2) {
         let both = binary(b.choices.pick(&[Sub, Sub, Add]), at, b.term(&mut block, ty)?);
@@ -55,11 +60,17 @@ pub fn computed_index(b: &mut Builder) -> Option<Block> {
     // The pointer moves and the index stays, so that it may be negative.
     let (reads, least) = (b.choices.pick(&[1, 1, 2, 3]), i64::try_from(*range.start()).ok()?);
     let shift = (indices.start - least + 8).clamp(0, indices.end / 2);
-    (least + shift >= indices.start && range.end() + i128::from(shift + reads) <= indices.end.into()).then_some(())?;
+    (least + shift >= indices.start
+        && range.end() + i128::from(shift + reads) <= indices.end.into())
+    .then_some(())?;
     let shift = if least >= 0 && b.choices.one_in(2) { 0 } else { shift };
     let base = plus(b.node(ExprKind::Local(pointer)), shift);
     for offset in 0..reads {
-        let element = b.sites.pointer_index(base.clone(), plus(at.clone(), offset), indices.start - shift..indices.end - shift);
+        let element = b.sites.pointer_index(
+            base.clone(),
+            plus(at.clone(), offset),
+            indices.start - shift..indices.end - shift,
+        );
         block.push(b.name(element).0);
     }
     Some(block)
@@ -70,7 +81,8 @@ pub fn has_table(b: &Builder) -> bool {
 }
 
 fn is_table(variable: &Variable) -> bool {
-    !variable.is_qualified && matches!(&variable.root, Root::Pointer(_, indices) if indices.end >= MIN_TABLE)
+    !variable.is_qualified
+        && matches!(&variable.root, Root::Pointer(_, indices) if indices.end >= MIN_TABLE)
 }
 
 /// `for (T *p = start; p != end; p++)`, or backwards.
@@ -85,7 +97,8 @@ pub fn pointer_loop(b: &mut Builder) -> Option<Block> {
     block.extend(b.commit(vec![b.stmt(StmtKind::Declare(first, Some(start)))], &checkpoint)?);
     let (first, p) = (b.node(ExprKind::Local(first)), b.node(ExprKind::Local(pointer)));
 
-    let somewhere = b.node(ExprKind::AddressOf(index(first.clone(), b.scattered_round(trips)).into()));
+    let somewhere =
+        b.node(ExprKind::AddressOf(index(first.clone(), b.scattered_round(trips)).into()));
     let variable = Variable::new(Root::Pointer(pointer, 0..1), reach.element, reach.is_writable);
     let body = b.in_rounds(pointer, somewhere, variable, trips, |b| {
         let mut body = b.loop_block();

@@ -20,14 +20,20 @@ pub fn permutation(b: &mut Builder) -> Option<Expr> {
     let width = (ty.bits() / b.choices.pick(&[4, 4, 2])).max(8);
     let (count, is_swap) = (ty.bits() / width, b.choices.one_in(2));
     let piece = |slot: u32| {
-        let from = if is_swap && !b.choices.one_in(8) { count - 1 - slot } else { b.choices.below(count) };
+        let from =
+            if is_swap && !b.choices.one_in(8) { count - 1 - slot } else { b.choices.below(count) };
         let source = if !is_swap && b.choices.one_in(2) { &second } else { &first };
-        let lowered = if from == 0 { source.clone() } else { binary(Shr, source.clone(), int(from * width)) };
+        let lowered =
+            if from == 0 { source.clone() } else { binary(Shr, source.clone(), int(from * width)) };
         let field = match b.choices.below(8) {
             7 => cast(ty, cast(Int::of_size(width / 8, true), lowered)),
             _ => binary(And, lowered, constant(ty, u64::MAX >> (64 - width))),
         };
-        if slot == 0 { field } else { binary(Shl, cast(ty.promoted().unsigned(), field), int(slot * width)) }
+        if slot == 0 {
+            field
+        } else {
+            binary(Shl, cast(ty.promoted().unsigned(), field), int(slot * width))
+        }
     };
     let pieces: Vec<Expr> = (0..count).map(piece).collect();
     let op = b.choices.pick(&[Or, Or, Add, Xor]);
@@ -48,12 +54,30 @@ pub fn insertion(b: &mut Builder) -> Option<Expr> {
 pub fn trick(b: &mut Builder) -> Option<Expr> {
     let (ty, x, y) = b.unsigned_pair();
     let bit = constant(ty, 1 << b.choices.below(ty.bits()));
-    let low_mask = |count| binary(Sub, binary(Shl, cast(ty.promoted().unsigned(), int(1)), binary(And, count, int(ty.bits() - 1))), int(1));
+    let low_mask = |count| {
+        binary(
+            Sub,
+            binary(
+                Shl,
+                cast(ty.promoted().unsigned(), int(1)),
+                binary(And, count, int(ty.bits() - 1)),
+            ),
+            int(1),
+        )
+    };
     Some(match b.choices.below(7) {
         0 => binary(b.choices.pick(&[And, Or, Xor]), x.clone(), unary(UnaryOp::Neg, x)),
         1 => binary(b.choices.pick(&[And, Or, Xor]), x.clone(), binary(Sub, x, int(1))),
         2 => binary(Add, binary(And, x.clone(), y.clone()), binary(Shr, binary(Xor, x, y), int(1))),
-        3 => binary(Sub, binary(Xor, binary(And, x, binary(Sub, binary(Add, bit.clone(), bit.clone()), int(1))), bit.clone()), bit),
+        3 => binary(
+            Sub,
+            binary(
+                Xor,
+                binary(And, x, binary(Sub, binary(Add, bit.clone(), bit.clone()), int(1))),
+                bit.clone(),
+            ),
+            bit,
+        ),
         4 => binary(Xor, x.clone(), binary(And, binary(Xor, x, y), b.leaf())),
         5 => binary(And, x, low_mask(y)),
         _ => binary(And, binary(Shr, x, binary(And, b.leaf(), int(ty.bits() - 1))), low_mask(y)),

@@ -3,8 +3,7 @@
 use std::mem::replace;
 
 use warpsmith_kernel::{
-    Block, Expr, ExprKind, Function, FunctionId, GlobalId, Inlining, Int, Local,
-    StmtKind, Type,
+    Block, Expr, ExprKind, Function, FunctionId, GlobalId, Inlining, Int, Local, StmtKind, Type,
 };
 
 use super::parts::REVERSIBLE;
@@ -57,8 +56,9 @@ pub fn indirect(b: &mut Builder) -> Option<Block> {
     let shape = b.shape();
     let arguments = b.settled_arguments(&shape)?;
     let count = b.choices.pick(&[2, 2, 2, 3]);
-    let mut functions: Vec<FunctionId> =
-        (0..count).map(|_| b.diverging(|b| b.function(&shape, &arguments, 2))).collect::<Option<_>>()?;
+    let mut functions: Vec<FunctionId> = (0..count)
+        .map(|_| b.diverging(|b| b.function(&shape, &arguments, 2)))
+        .collect::<Option<_>>()?;
     let callee = if let (&[first, second], true) = (&functions[..], b.choices.one_in(4)) {
         Callee::Either([first, second])
     } else {
@@ -96,7 +96,13 @@ pub fn recursive(b: &mut Builder) -> Option<Block> {
     let id = b.diverging(|b| b.function(&shape, &arguments, 2));
     b.scope.trips /= MAX_LEVELS;
 
-    let (id, at) = (id?, shape.parameters.iter().position(|each| matches!(each, Parameter::Value(ty) if is_int(ty)))?);
+    let (id, at) = (
+        id?,
+        shape
+            .parameters
+            .iter()
+            .position(|each| matches!(each, Parameter::Value(ty) if is_int(ty)))?,
+    );
     let caller = replace(&mut b.scope.function, id);
     b.recurse(at);
     b.scope.function = caller;
@@ -110,17 +116,21 @@ impl Builder<'_, '_> {
     fn recurse(&mut self, counter: usize) {
         let id = self.scope.function;
         let parameters = self.program[id].local_ids().take(self.program[id].parameter_count);
-        let mut arguments: Vec<Expr> = parameters.map(|each| self.node(ExprKind::Local(each))).collect();
+        let mut arguments: Vec<Expr> =
+            parameters.map(|each| self.node(ExprKind::Local(each))).collect();
         let depth = self.program[id].add_local(Local::new("depth".to_owned(), Int::Int.into()));
-        let first = StmtKind::Declare(depth, Some(wrapped_below(arguments[counter].clone(), MAX_LEVELS)));
+        let first =
+            StmtKind::Declare(depth, Some(wrapped_below(arguments[counter].clone(), MAX_LEVELS)));
         let (depth, body) = (self.node(ExprKind::Local(depth)), &self.program[id].body);
-        let result = body.last().and_then(|last| last.exprs().next()).expect("it ends in a return").clone();
+        let result =
+            body.last().and_then(|last| last.exprs().next()).expect("it ends in a return").clone();
         if let Some(alike) = arguments.iter_mut().find(|argument| argument.ty == result.ty) {
             *alike = result.clone();
         }
         arguments[counter] = plus(depth.clone(), -1);
         let again = node(ExprKind::Call(self.node(ExprKind::Function(id)).into(), arguments));
-        let op = (result.ty.is_integer() && self.choices.one_in(2)).then(|| self.choices.pick(&REVERSIBLE));
+        let op = (result.ty.is_integer() && self.choices.one_in(2))
+            .then(|| self.choices.pick(&REVERSIBLE));
         let descent = vec![self.stmt(StmtKind::Expr(assign(op, result, again)))];
         let mut added = [self.stmt(first), self.stmt(StmtKind::If(depth, descent, Block::new()))];
         self.sites.place(&mut added);

@@ -14,7 +14,11 @@ impl Builder<'_, '_> {
     }
 
     fn jump_if(&self, condition: Expr, label: &Label) -> Stmt {
-        self.stmt(StmtKind::If(condition, vec![self.stmt(StmtKind::Goto(label.clone()))], Block::new()))
+        self.stmt(StmtKind::If(
+            condition,
+            vec![self.stmt(StmtKind::Goto(label.clone()))],
+            Block::new(),
+        ))
     }
 
     /// A few statements that a jump may pass, since they declare nothing outside themselves.
@@ -32,7 +36,9 @@ pub fn exit_label(b: &mut Builder) -> Option<Block> {
     let mut block = b.passable(4);
     b.scope.exits.pop();
     let mut is_used = false;
-    block.iter().for_each(|stmt| stmt.walk(&mut |stmt| is_used |= stmt.kind == StmtKind::Goto(label.clone())));
+    block.iter().for_each(|stmt| {
+        stmt.walk(&mut |stmt| is_used |= stmt.kind == StmtKind::Goto(label.clone()))
+    });
     block.extend(is_used.then(|| b.stmt(StmtKind::Label(label))));
     Some(vec![b.stmt(StmtKind::Block(block))])
 }
@@ -47,10 +53,16 @@ pub fn goto_loop(b: &mut Builder) -> Option<Block> {
     let (top, middle, rounds) = (b.new_label(), b.new_label(), b.choices.within(2..=3));
     let (first, split) = (wrapped_below(b.expr(1), rounds), b.split(|_, _| true)?);
     let counter = b.new_local(Int::Int.into(), Some('i'));
-    let [upper, lower] = b.with_counter(counter, 0..rounds.into(), 1, |b| b.diverging(|b| [b.passable(2), b.passable(2)]));
+    let [upper, lower] = b.with_counter(counter, 0..rounds.into(), 1, |b| {
+        b.diverging(|b| [b.passable(2), b.passable(2)])
+    });
     let again = binary(Ge, step(Sub, false, b.node(ExprKind::Local(counter))), int(0));
     let block = [
-        vec![b.stmt(StmtKind::Declare(counter, Some(first))), b.jump_if(split.condition, &middle), b.stmt(StmtKind::Label(top.clone()))],
+        vec![
+            b.stmt(StmtKind::Declare(counter, Some(first))),
+            b.jump_if(split.condition, &middle),
+            b.stmt(StmtKind::Label(top.clone())),
+        ],
         upper,
         vec![b.stmt(StmtKind::Label(middle))],
         lower,
@@ -76,11 +88,16 @@ pub fn dead_branch(b: &mut Builder) -> Option<Block> {
     let array = b.place(Use::Read, &|ty| matches!(ty, Type::Array(element, _) if is_int(element)));
     let undefined = match (b.choices.below(6), array) {
         (0, _) => call("__builtin_unreachable", vec![]),
-        (1, Some(array)) => assign(Some(Add), target, index(array, int(b.choices.pick(&[-1, 1000])))),
+        (1, Some(array)) => {
+            assign(Some(Add), target, index(array, int(b.choices.pick(&[-1, 1000]))))
+        }
         (2, _) => assign(Some(Div), target, binary(Sub, int(1), int(1))),
         (3, _) => assign(None, target, binary(Shl, b.leaf(), int(b.choices.pick(&[64, 70, -1])))),
         (4, _) => {
-            let null = node(ExprKind::Cast(Type::pointer(Int::Int.into(), false), node(ExprKind::Null).into()));
+            let null = node(ExprKind::Cast(
+                Type::pointer(Int::Int.into(), false),
+                node(ExprKind::Null).into(),
+            ));
             assign(None, node(ExprKind::Deref(null.into())), target)
         }
         _ => assign(None, target, binary(Add, int(i32::MAX), b.leaf())),

@@ -6,7 +6,9 @@ use super::place::Use;
 use super::{FLOAT_EXPRESSIONS, VECTOR_EXPRESSIONS, WIDE_EXPRESSIONS, types};
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
-use crate::syntax::{assign, cast, conditional, constant, convert, float_constant, index, wide_constant};
+use crate::syntax::{
+    assign, cast, conditional, constant, convert, float_constant, index, wide_constant,
+};
 
 impl Builder<'_, '_> {
     /// Declares `local` and brings it into scope.
@@ -107,7 +109,9 @@ impl Builder<'_, '_> {
     pub fn constant_of(&mut self, ty: &Type) -> Expr {
         match *ty {
             Type::Float(float) => float_constant(float, self.choices.edge_float(float, false)),
-            Type::Wide(wide) => wide_constant(wide, [(); 2].map(|()| self.choices.edge_value(Int::ULong))),
+            Type::Wide(wide) => {
+                wide_constant(wide, [(); 2].map(|()| self.choices.edge_value(Int::ULong)))
+            }
             _ => {
                 let int = ty.as_int().expect("it is a number");
                 constant(int, self.choices.edge_value(int))
@@ -142,7 +146,8 @@ pub fn filled_array(b: &mut Builder) -> Option<Block> {
 
 fn fill(b: &mut Builder, target: Expr) -> Option<Block> {
     let Type::Array(_, length) = target.ty else {
-        let value = if target.ty.as_int().is_some() { b.lively_expr()? } else { b.value_of(&target.ty) };
+        let value =
+            if target.ty.as_int().is_some() { b.lively_expr()? } else { b.value_of(&target.ty) };
         return b.effect(assign(None, target, value));
     };
     let counter = b.new_local(Int::Int.into(), Some('i'));

@@ -15,7 +15,9 @@ impl Builder<'_, '_> {
         let mut known = Vec::new();
         for variable in &self.scope.variables {
             let found = std::cell::RefCell::new(None);
-            self.mentions(&variable.ty, &|ty| like(ty) && found.replace(Some(ty.clone())).is_none());
+            self.mentions(&variable.ty, &|ty| {
+                like(ty) && found.replace(Some(ty.clone())).is_none()
+            });
             known.extend(found.into_inner());
         }
         match self.choices.below(known.len() as u32 * 3 + 1) as usize {
@@ -54,10 +56,13 @@ impl Builder<'_, '_> {
         };
         let op = match ty.lane() {
             Type::Float(_) => self.choices.pick(&[Add, Sub, Mul]),
-            Type::Int(int) if int.is_signed() || *ty.lane() == Type::BOOL => warpsmith_kernel::BinaryOp::Xor,
+            Type::Int(int) if int.is_signed() || *ty.lane() == Type::BOOL => {
+                warpsmith_kernel::BinaryOp::Xor
+            }
             _ => self.choices.pick(&super::parts::REVERSIBLE),
         };
-        let (op, value) = (Some(op).filter(|_| !self.choices.one_in(4)), self.at_depth(2, |b| b.operand_of(&ty)));
+        let (op, value) =
+            (Some(op).filter(|_| !self.choices.one_in(4)), self.at_depth(2, |b| b.operand_of(&ty)));
         self.effect(assign(op, target, value))
     }
 }
@@ -72,7 +77,8 @@ pub fn read(b: &mut Builder) -> Option<Expr> {
 }
 
 pub fn arithmetic(b: &mut Builder) -> Option<Expr> {
-    let (op, first, second) = (b.choices.pick(&[Add, Mul, Sub, Add, Mul, Div]), b.wanted_operand(), b.second_operand());
+    let (op, first, second) =
+        (b.choices.pick(&[Add, Mul, Sub, Add, Mul, Div]), b.wanted_operand(), b.second_operand());
     Some(if b.choices.one_in(5) { binary(op, second, first) } else { binary(op, first, second) })
 }
 

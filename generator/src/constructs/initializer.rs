@@ -56,17 +56,26 @@ pub fn table(b: &mut Builder) -> Option<Block> {
 pub fn pointer_table(b: &mut Builder) -> Option<Block> {
     let (element, length) = (Type::from(b.standard_int_type()), b.choices.within(2..=4));
     let targets = b.add_table_of(&Type::array(element.clone(), length));
-    let mut types: Vec<Type> = (0..b.choices.below(4)).map(|_| b.standard_int_type().into()).collect();
+    let mut types: Vec<Type> =
+        (0..b.choices.below(4)).map(|_| b.standard_int_type().into()).collect();
     for _ in 0..b.choices.within(1..=2) {
-        types.insert(b.choices.below(types.len() as u32 + 1) as usize, Type::pointer(element.clone(), true));
+        types.insert(
+            b.choices.below(types.len() as u32 + 1) as usize,
+            Type::pointer(element.clone(), true),
+        );
     }
-    let fields = types.into_iter().enumerate().map(|(at, ty)| Field::new(format!("m{at}"), ty)).collect();
+    let fields =
+        types.into_iter().enumerate().map(|(at, ty)| Field::new(format!("m{at}"), ty)).collect();
     let form = StructForm { is_packed: b.choices.one_in(2), ..StructForm::default() };
     let id = b.define(form, fields)?;
 
     let part = |b: &mut Builder, ty: &Type| match (ty, b.choices.below(length)) {
-        (Type::Pointer(_), at) if b.choices.one_in(2) => plus(b.decayed(targets.clone()), at.into()),
-        (Type::Pointer(_), at) => b.node(ExprKind::AddressOf(index(targets.clone(), int(at)).into())),
+        (Type::Pointer(_), at) if b.choices.one_in(2) => {
+            plus(b.decayed(targets.clone()), at.into())
+        }
+        (Type::Pointer(_), at) => {
+            b.node(ExprKind::AddressOf(index(targets.clone(), int(at)).into()))
+        }
         _ => b.constant_of(ty),
     };
     let row = |b: &mut Builder| {

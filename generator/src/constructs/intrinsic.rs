@@ -14,10 +14,15 @@ impl Builder<'_, '_> {
     }
 
     /// A call of a pure function that `suits`, given its first parameter's type and its result's.
-    fn pure_call(&mut self, is_clang_only: bool, suits: impl Fn(Pure, &Type, &Type) -> bool) -> Option<Expr> {
+    fn pure_call(
+        &mut self,
+        is_clang_only: bool,
+        suits: impl Fn(Pure, &Type, &Type) -> bool,
+    ) -> Option<Expr> {
         let intrinsic = self.pick_intrinsic(|each| match (each.operation, &each.signature) {
             (Operation::Pure(pure), Some(signature)) => {
-                each.is_clang_only == is_clang_only && suits(pure, &signature.parameters[0], &signature.returns)
+                each.is_clang_only == is_clang_only
+                    && suits(pure, &signature.parameters[0], &signature.returns)
             }
             _ => false,
         })?;
@@ -61,7 +66,9 @@ pub fn rounded_arithmetic(b: &mut Builder) -> Option<Expr> {
 }
 
 pub fn math(b: &mut Builder) -> Option<Expr> {
-    b.float_call(false, |pure| !is_rounded(pure) && !matches!(pure, Pure::Convert(_) | Pure::Reinterpret))
+    b.float_call(false, |pure| {
+        !is_rounded(pure) && !matches!(pure, Pure::Convert(_) | Pure::Reinterpret)
+    })
 }
 
 pub fn math_of_clang(b: &mut Builder) -> Option<Expr> {
@@ -74,10 +81,21 @@ fn is_rounded(pure: Pure) -> bool {
 
 /// `__ldg` of an input.
 pub fn read_only_load(b: &mut Builder) -> Option<Expr> {
-    let is_loadable = |ty: &Type| Intrinsic::named("__ldg").any(|each| each.parameters()[0].as_pointer().is_some_and(|to| to.ty == *ty));
+    let is_loadable = |ty: &Type| {
+        Intrinsic::named("__ldg")
+            .any(|each| each.parameters()[0].as_pointer().is_some_and(|to| to.ty == *ty))
+    };
     let parameters = b.program[b.scope.function].parameter_count;
     let is_kernel = b.scope.call_depth == 0;
-    let variable = b.pick_variable(Use::Point, |_, each| is_kernel && !each.is_writable && each.root.local().is_some_and(|id| id.index() < parameters), &is_loadable)?;
+    let variable = b.pick_variable(
+        Use::Point,
+        |_, each| {
+            is_kernel
+                && !each.is_writable
+                && each.root.local().is_some_and(|id| id.index() < parameters)
+        },
+        &is_loadable,
+    )?;
     let place = b.place_in(variable, Use::Point, &is_loadable);
     Some(crate::syntax::summary(call("__ldg", vec![b.node(ExprKind::AddressOf(place.into()))])))
 }
@@ -93,6 +111,10 @@ pub fn overflow(b: &mut Builder, is_mixed: bool) -> Option<Block> {
     let name = format!("__builtin_{}_overflow", b.choices.pick(&["add", "sub", "mul"]));
     let declaration = b.stmt(StmtKind::Declare(local, None));
     let (flag, _) = b.name(call(&name, vec![left, right, address]));
-    b.scope.variables.push(crate::scope::Variable::new(crate::scope::Root::Local(local), result.into(), true));
+    b.scope.variables.push(crate::scope::Variable::new(
+        crate::scope::Root::Local(local),
+        result.into(),
+        true,
+    ));
     Some(vec![declaration, flag])
 }

@@ -33,17 +33,28 @@ impl Builder<'_, '_> {
         let trips = ((counts.end - counts.start) as u32).div_ceil(stride);
         let value = plus(binary(Mul, self.scattered_round(trips), int(stride)), counts.start);
         let ty = self.program[self.scope.function][counter].ty.clone();
-        let variable = Variable { counts: Some(counts), ..Variable::new(Root::Local(counter), ty, false) };
+        let variable =
+            Variable { counts: Some(counts), ..Variable::new(Root::Local(counter), ty, false) };
         self.in_rounds(counter, value, variable, trips, build)
     }
 
     /// A number below `trips` that differs between threads, apart from those of the loops around.
     pub fn scattered_round(&self, trips: u32) -> Expr {
-        cast(Int::Int, binary(Rem, binary(Div, self.thread_in_block(), int(self.scope.trips)), int(trips)))
+        cast(
+            Int::Int,
+            binary(Rem, binary(Div, self.thread_in_block(), int(self.scope.trips)), int(trips)),
+        )
     }
 
     /// Runs `build` as the body of a loop, with `local` at `value` and in scope as `variable`.
-    pub fn in_rounds<T>(&mut self, local: LocalId, value: Expr, variable: Variable, trips: u32, build: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn in_rounds<T>(
+        &mut self,
+        local: LocalId,
+        value: Expr,
+        variable: Variable,
+        trips: u32,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.stepper.execute(&self.program, &self.stmt(StmtKind::Declare(local, Some(value))));
         let (mark, outer) = (self.scope.mark(), self.scope.trips);
         self.scope.variables.push(variable);
@@ -57,7 +68,13 @@ impl Builder<'_, '_> {
     /// `for (int i = 0; i < trips; i++) body`
     pub fn plain_loop(&mut self, counter: LocalId, trips: u32, body: Block) -> Stmt {
         let i = self.node(ExprKind::Local(counter));
-        self.for_loop(counter, int(0), binary(Lt, i.clone(), int(trips)), Some(step(Add, true, i)), body)
+        self.for_loop(
+            counter,
+            int(0),
+            binary(Lt, i.clone(), int(trips)),
+            Some(step(Add, true, i)),
+            body,
+        )
     }
 
     pub fn for_loop(
@@ -137,7 +154,13 @@ pub fn variable(b: &mut Builder) -> Option<Block> {
     let bound = wrapped_below(b.expr(1), most + 1);
     let (counter, i) = b.new_counter(false);
     let body = b.diverging(|b| b.loop_body(counter, 0..most.into(), 1));
-    Some(vec![b.for_loop(counter, int(0), binary(Lt, i.clone(), bound), Some(step(Add, true, i)), body)])
+    Some(vec![b.for_loop(
+        counter,
+        int(0),
+        binary(Lt, i.clone(), bound),
+        Some(step(Add, true, i)),
+        body,
+    )])
 }
 
 /// `while (i-- > 0)` or `do … while (--i >= 0)`.
@@ -161,9 +184,7 @@ pub fn countdown(b: &mut Builder) -> Option<Block> {
 
 /// Two loops over a 2-D array, in which each element is made from its neighbours.
 pub fn stencil(b: &mut Builder) -> Option<Block> {
-    let is_grid = |ty: &Type| {
-        matches!(ty, Type::Array(row, 2..) if matches!(&**row, Type::Array(element, 2..=6) if element.as_int().is_some()))
-    };
+    let is_grid = |ty: &Type| matches!(ty, Type::Array(row, 2..) if matches!(&**row, Type::Array(element, 2..=6) if element.as_int().is_some()));
     let mut block = Block::new();
     if b.pick_variable(Use::Write, |_, _| true, &is_grid).is_none() {
         let ty = super::types::array(b, 2);
@@ -188,7 +209,11 @@ pub fn stencil(b: &mut Builder) -> Option<Block> {
     })?;
     let mut loops = [(counters[1], width - 1), (counters[0], height - 1)];
     loops.rotate_left(b.choices.pick(&[0, 0, 1]));
-    block.extend(loops.into_iter().fold(body, |body, (counter, trips)| vec![b.plain_loop(counter, trips, body)]));
+    block.extend(
+        loops
+            .into_iter()
+            .fold(body, |body, (counter, trips)| vec![b.plain_loop(counter, trips, body)]),
+    );
     Some(block)
 }
 
@@ -203,7 +228,8 @@ pub fn recurrence(b: &mut Builder) -> Option<Block> {
     let (most, (counter, i)) = (b.trip_count().max(2), b.new_counter(false));
     let bound = if b.choices.one_in(2) { int(most) } else { wrapped_below(b.leaf(), most + 1) };
     let other = b.with_counter(counter, 0..most.into(), 1, |b| b.expr(1));
-    let mixed = binary(b.choices.pick(&[Add, Mul, Sub]), chain[0].clone(), chain[chain.len() - 1].clone());
+    let mixed =
+        binary(b.choices.pick(&[Add, Mul, Sub]), chain[0].clone(), chain[chain.len() - 1].clone());
     let next = b.new_local(ty.into(), None);
     let value = binary(b.choices.pick(&REVERSIBLE), mixed, other);
     let mut body = vec![b.stmt(StmtKind::Declare(next, Some(value)))];
@@ -211,6 +237,12 @@ pub fn recurrence(b: &mut Builder) -> Option<Block> {
     for pair in chain.windows(2) {
         body.extend(b.effect(assign(None, pair[0].clone(), pair[1].clone()))?);
     }
-    block.push(b.for_loop(counter, int(0), binary(Lt, i.clone(), bound), Some(step(Add, true, i)), body));
+    block.push(b.for_loop(
+        counter,
+        int(0),
+        binary(Lt, i.clone(), bound),
+        Some(step(Add, true, i)),
+        body,
+    ));
     Some(block)
 }

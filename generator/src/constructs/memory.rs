@@ -20,10 +20,23 @@ struct Bytes {
 
 impl Builder<'_, '_> {
     /// An object of at least `least` bytes, in which any bits are a value. Unions count too.
-    fn bytes(&mut self, purpose: Use, least: u32, eligible: impl Fn(usize) -> bool) -> Option<Bytes> {
-        let sizes: Vec<(Type, u32)> = self.scope.variables.iter().map(|each| each.ty.clone()).filter(|ty| self.is_raw(ty)).map(|ty| (ty.clone(), self.program.size_of(&ty))).collect();
+    fn bytes(
+        &mut self,
+        purpose: Use,
+        least: u32,
+        eligible: impl Fn(usize) -> bool,
+    ) -> Option<Bytes> {
+        let sizes: Vec<(Type, u32)> = self
+            .scope
+            .variables
+            .iter()
+            .map(|each| each.ty.clone())
+            .filter(|ty| self.is_raw(ty))
+            .map(|ty| (ty.clone(), self.program.size_of(&ty)))
+            .collect();
         let size_of = |variable: &Variable| {
-            let element = sizes.iter().find(|(ty, _)| *ty == variable.ty).map_or(0, |(_, size)| *size);
+            let element =
+                sizes.iter().find(|(ty, _)| *ty == variable.ty).map_or(0, |(_, size)| *size);
             match &variable.root {
                 Root::Pointer(_, indices) => element * indices.end as u32,
                 _ => element,
@@ -31,8 +44,11 @@ impl Builder<'_, '_> {
         };
         // Most variables are lone integers, and they are the least interesting.
         let is_large = |number, each: &Variable| eligible(number) && size_of(each) >= least;
-        let is_rich = |number, each: &Variable| is_large(number, each) && (each.ty.has_parts() || size_of(each) > 8);
-        let rich = self.pick_variable(purpose, is_rich, &|_| true).filter(|_| !self.choices.one_in(8));
+        let is_rich = |number, each: &Variable| {
+            is_large(number, each) && (each.ty.has_parts() || size_of(each) > 8)
+        };
+        let rich =
+            self.pick_variable(purpose, is_rich, &|_| true).filter(|_| !self.choices.one_in(8));
         let number = rich.or_else(|| self.pick_variable(purpose, is_large, &|_| true))?;
         let variable = self.scope.variables[number].clone();
         let start = match variable.root {
@@ -43,7 +59,12 @@ impl Builder<'_, '_> {
             }
         };
         self.scope.variables[number].is_unread |= purpose == Use::PointToWrite;
-        Some(Bytes { variable: number, start, size: size_of(&variable), align: self.program.align_of(&variable.ty) })
+        Some(Bytes {
+            variable: number,
+            start,
+            size: size_of(&variable),
+            align: self.program.align_of(&variable.ty),
+        })
     }
 
     fn is_raw(&self, ty: &Type) -> bool {
@@ -74,14 +95,22 @@ impl Builder<'_, '_> {
             (bytes.start.clone(), self.amount(1, room / stride))
         } else {
             let as_bytes = Type::pointer(Int::UChar.into(), pointee.is_const);
-            (self.node(ExprKind::Cast(as_bytes, bytes.start.clone().into())), self.amount(align, room))
+            (
+                self.node(ExprKind::Cast(as_bytes, bytes.start.clone().into())),
+                self.amount(align, room),
+            )
         };
-        if offset.int_constant() == Some(0) { bytes.start.clone() } else { binary(Add, start, offset) }
+        if offset.int_constant() == Some(0) {
+            bytes.start.clone()
+        } else {
+            binary(Add, start, offset)
+        }
     }
 
     /// A pointer that sees `count` values of type `ty` somewhere in `bytes`.
     fn view_of(&mut self, bytes: &Bytes, ty: &Type, count: u32, is_const: bool) -> Expr {
-        let align = self.choices.pick(&[1, 16, 16, 2]).min(bytes.align).min(self.program.align_of(ty));
+        let align =
+            self.choices.pick(&[1, 16, 16, 2]).min(bytes.align).min(self.program.align_of(ty));
         let pointer = self.somewhere_in(bytes, self.program.size_of(ty) * count, align);
         let pointee = Pointee { ty: ty.clone(), is_const, is_volatile: false, view: Some(align) };
         self.node(ExprKind::Cast(pointee.into(), pointer.into()))
@@ -106,15 +135,21 @@ pub fn copy(b: &mut Builder, name: &str) -> Option<Block> {
         true => to.clone(),
         false => b.bytes(Use::Point, 2, |number| number != to.variable)?,
     };
-    let (length, longest) = b.length(to.size.min(from.size) - u32::from(to.variable == from.variable));
-    let arguments = vec![b.somewhere_in(&to, longest, 1), b.somewhere_in(&from, longest, 1), length];
+    let (length, longest) =
+        b.length(to.size.min(from.size) - u32::from(to.variable == from.variable));
+    let arguments =
+        vec![b.somewhere_in(&to, longest, 1), b.somewhere_in(&from, longest, 1), length];
     b.effect(b.typer().built_in(name, arguments).ok()?)
 }
 
 pub fn fill(b: &mut Builder, name: &str) -> Option<Block> {
     let to = b.bytes(Use::PointToWrite, 2, |_| true)?;
     let (length, longest) = b.length(to.size);
-    let byte = if b.choices.one_in(2) { int(b.choices.pick(&[0, 255, 0x80, 1, -2, 0x15a])) } else { b.leaf() };
+    let byte = if b.choices.one_in(2) {
+        int(b.choices.pick(&[0, 255, 0x80, 1, -2, 0x15a]))
+    } else {
+        b.leaf()
+    };
     let arguments = vec![b.somewhere_in(&to, longest, 1), byte, length];
     b.effect(b.typer().built_in(name, arguments).ok()?)
 }
@@ -152,13 +187,19 @@ pub fn vector_copy(b: &mut Builder) -> Option<Block> {
 fn vector_of_size(b: &mut Builder, bytes: u32) -> Type {
     let lane = b.lane_int_type();
     let size = lane.size().clamp(bytes.div_ceil(Vector::MAX_LANES), bytes / 2);
-    Vector { lane: Int::of_size(size, lane.is_signed()).into(), lanes: bytes / size, is_extended: false }.into()
+    Vector {
+        lane: Int::of_size(size, lane.is_signed()).into(),
+        lanes: bytes / size,
+        is_extended: false,
+    }
+    .into()
 }
 
 fn view(b: &mut Builder, ty: Type) -> Option<Block> {
     let is_writable = !b.scope.is_pure && b.choices.one_in(2);
     let size = b.program.size_of(&ty);
-    let bytes = b.bytes(if is_writable { Use::PointToWrite } else { Use::Point }, size, |_| true)?;
+    let bytes =
+        b.bytes(if is_writable { Use::PointToWrite } else { Use::Point }, size, |_| true)?;
     let count = b.choices.pick(&[1, 1, 2, 3]).min(bytes.size / size);
     let pointer = b.view_of(&bytes, &ty, count, !is_writable);
     let local = b.new_local(pointer.ty.clone(), None);

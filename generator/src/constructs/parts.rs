@@ -38,7 +38,8 @@ impl Builder<'_, '_> {
             let element = index(source, at.clone());
             let stride = self.count_in(&element.ty, is_leaf);
             let start = if stride == 1 { at } else { binary(Mul, at, int(stride)) };
-            let body = self.for_each_part(element, (binary(Add, computed, start), offset), is_leaf, visit);
+            let body =
+                self.for_each_part(element, (binary(Add, computed, start), offset), is_leaf, visit);
             return vec![self.plain_loop(counter, length as u32, body)];
         }
         for at in 0..length {
@@ -78,7 +79,11 @@ impl Builder<'_, '_> {
         let local = self.new_local(Int::ULong.into(), Some('h'));
         let hash = self.node(ExprKind::Local(local));
         let mix_in = |_: &mut Builder, scalar, _| {
-            assign(None, hash.clone(), binary(Add, binary(Mul, hash.clone(), int(33)), summary(scalar)))
+            assign(
+                None,
+                hash.clone(),
+                binary(Add, binary(Mul, hash.clone(), int(33)), summary(scalar)),
+            )
         };
         let mut block = vec![self.declare(local, int(0))];
         block.extend(self.for_each_part(source, (int(0), 0), &|ty| !ty.has_parts(), &mix_in));
@@ -101,7 +106,9 @@ impl Builder<'_, '_> {
     pub fn pass_on_parameters(&mut self, count: usize) -> Block {
         let results = count..self.scope.variables.len().min(count + 3);
         let first_digest = self.scope.variables.len();
-        let mut block: Block = (0..count).flat_map(|source| self.pass_on(source, |number| results.contains(&number))).collect();
+        let mut block: Block = (0..count)
+            .flat_map(|source| self.pass_on(source, |number| results.contains(&number)))
+            .collect();
         for digest in first_digest..self.scope.variables.len() {
             block.extend(self.pass_on(digest, |number| results.contains(&number)));
         }
@@ -115,10 +122,13 @@ impl Builder<'_, '_> {
         }
         let folded = self.attempt(|b| {
             let is_eligible = |number, _: &Variable| is_sink(number);
-            let sink = b.pick_variable(Use::Write, is_eligible, &is_int)
+            let sink = b
+                .pick_variable(Use::Write, is_eligible, &is_int)
                 .or_else(|| b.pick_variable(Use::Write, is_eligible, &Type::is_number))?;
             let ty = &b.scope.variables[source].ty;
-            if ty.as_vector().is_some() || (ty.has_parts() && b.scalars_in(ty) <= 6 && b.choices.one_in(2)) {
+            if ty.as_vector().is_some()
+                || (ty.has_parts() && b.scalars_in(ty) <= 6 && b.choices.one_in(2))
+            {
                 let whole = b.place_in(source, Use::Read, &|_| true);
                 if let Some(digest) = b.digest(whole) {
                     return Some(digest);
@@ -127,7 +137,13 @@ impl Builder<'_, '_> {
             let value = summary(b.place_in(source, Use::Read, &Type::is_number));
             let target = b.place_in(sink, Use::Write, &Type::is_number);
             let (op, value) = match target.ty {
-                Type::Float(_) => (Add, convert(&target.ty, convert(&Int::SChar.into(), binary(BinaryOp::Rem, value, int(101))))),
+                Type::Float(_) => (
+                    Add,
+                    convert(
+                        &target.ty,
+                        convert(&Int::SChar.into(), binary(BinaryOp::Rem, value, int(101))),
+                    ),
+                ),
                 _ => (b.choices.pick(&REVERSIBLE), value),
             };
             b.effect(assign(Some(op), target, value))

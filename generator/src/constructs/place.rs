@@ -174,7 +174,9 @@ impl Builder<'_, '_> {
         match ty {
             _ if wanted(ty) => !(purpose.points() && ty.is_bit_field()),
             Type::Array(element, _) => self.holds(element, purpose, wanted),
-            Type::Vector(vector) if vector.is_of_bools() => purpose == Use::Read && wanted(&vector.lane),
+            Type::Vector(vector) if vector.is_of_bools() => {
+                purpose == Use::Read && wanted(&vector.lane)
+            }
             Type::Vector(vector) => !purpose.points() && wanted(&vector.lane),
             Type::Struct(id) => {
                 let definition = &self.program[*id];

@@ -26,7 +26,8 @@ impl Reach {
 impl Builder<'_, '_> {
     /// A reach that some variable in scope can give.
     pub fn reach(&mut self, may_write: bool) -> Option<Reach> {
-        let purpose = if may_write && !self.choices.one_in(3) { Use::PointToWrite } else { Use::Point };
+        let purpose =
+            if may_write && !self.choices.one_in(3) { Use::PointToWrite } else { Use::Point };
         let has_arrays = self.scope.variables.iter().any(|each| length_behind(each) > 1);
         let least = if has_arrays && !self.choices.one_in(4) { 2 } else { 1 };
         let number =
@@ -78,7 +79,8 @@ impl Builder<'_, '_> {
     fn pointer_from_pointer(&self, reach: &Reach) -> Option<Expr> {
         self.scope.variables.iter().rev().find_map(|variable| match &variable.root {
             Root::Pointer(id, indices)
-                if variable.ty == reach.element && !variable.is_qualified
+                if variable.ty == reach.element
+                    && !variable.is_qualified
                     && variable.is_writable >= reach.is_writable
                     && indices.end - indices.start >= reach.indices.end - reach.indices.start =>
             {

@@ -280,16 +280,22 @@ const BFLOAT: Extension = Extension::of_clang("__bf16 x = p[1]; p[0] = (__bf16)(
 macro_rules! on_vector {
     ($lane:literal, $sample:literal) => {
         Extension::of_clang(concat!(
-            "typedef ", $lane, " V __attribute__((ext_vector_type(8))); V v = *(V *)p; ", $sample
+            "typedef ",
+            $lane,
+            " V __attribute__((ext_vector_type(8))); V v = *(V *)p; ",
+            $sample
         ))
     };
 }
 
 const VECTORS: Extension = on_vector!("int", "*(V *)p = v + v;");
 const BOOL_VECTORS: Extension = on_vector!("bool", "*(V *)p = ~v;");
-const VECTOR_EXTREMES: Extension = on_vector!("int", "p[0] = __builtin_reduce_max(__builtin_elementwise_abs(v));");
-const VECTOR_FOLDS: Extension = on_vector!("int", "p[0] = __builtin_reduce_mul(__builtin_elementwise_add_sat(v, v));");
-const VECTOR_BIT_REVERSAL: Extension = on_vector!("int", "*(V *)p = __builtin_elementwise_bitreverse(v);");
+const VECTOR_EXTREMES: Extension =
+    on_vector!("int", "p[0] = __builtin_reduce_max(__builtin_elementwise_abs(v));");
+const VECTOR_FOLDS: Extension =
+    on_vector!("int", "p[0] = __builtin_reduce_mul(__builtin_elementwise_add_sat(v, v));");
+const VECTOR_BIT_REVERSAL: Extension =
+    on_vector!("int", "*(V *)p = __builtin_elementwise_bitreverse(v);");
 
 /// Blocks inside blocks, counted through calls.
 const MAX_NESTING: u32 = 4;

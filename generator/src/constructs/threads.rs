@@ -2,8 +2,8 @@
 
 use warpsmith_kernel::BinaryOp::{Add, Lt, Mul, Sub, Xor};
 use warpsmith_kernel::{
-    Atomic, Axis, Block, Expr, ExprKind, Global, Int, Intrinsic, LocalId, Operation, Shuffle, Space,
-    Special, Stmt, StmtKind, Type,
+    Atomic, Axis, Block, Expr, ExprKind, Global, Int, Intrinsic, LocalId, Operation, Shuffle,
+    Space, Special, Stmt, StmtKind, Type,
 };
 
 use super::place::Use;
@@ -20,7 +20,8 @@ pub struct Accumulator(LocalId, Intrinsic);
 
 pub fn team(b: &mut Builder) -> Option<Option<Team>> {
     let grid = b.choices.pick(&[[4, 1, 1], [4, 1, 1], [2, 2, 1], [1, 2, 2]]);
-    let block = b.choices.pick(&[[64, 1, 1], [64, 1, 1], [8, 8, 1], [32, 2, 1], [4, 4, 4], [16, 1, 4]]);
+    let block =
+        b.choices.pick(&[[64, 1, 1], [64, 1, 1], [8, 8, 1], [32, 2, 1], [4, 4, 4], [16, 1, 4]]);
     Some(Some(Team { grid, block }))
 }
 
@@ -31,7 +32,10 @@ impl Builder<'_, '_> {
 
     /// Whether all the threads of a team's block are here, and will be each time.
     pub fn is_converged(&self) -> bool {
-        self.is_team() && !self.scope.is_pure && !self.scope.may_diverge && self.stepper.active().count() == SCOUTS as u32
+        self.is_team()
+            && !self.scope.is_pure
+            && !self.scope.may_diverge
+            && self.stepper.active().count() == SCOUTS as u32
     }
 
     /// A team's kernel works out once which thread it is.
@@ -40,7 +44,8 @@ impl Builder<'_, '_> {
         let names: &[&str] = if self.is_team() { &["tid", "gid"] } else { &[] };
         for (slot, &name) in names.iter().enumerate() {
             let value = if slot == 0 { self.thread_in_block() } else { self.thread_in_grid() };
-            let local = self.program[self.scope.function].add_local(warpsmith_kernel::Local::new(name.to_owned(), value.ty.clone()));
+            let local = self.program[self.scope.function]
+                .add_local(warpsmith_kernel::Local::new(name.to_owned(), value.ty.clone()));
             block.push(self.stmt(StmtKind::Declare(local, Some(value))));
             self.scope.thread_numbers[slot] = Some(local);
         }
@@ -50,7 +55,10 @@ impl Builder<'_, '_> {
     pub fn thread_in_block(&self) -> Expr {
         match (self.scope.thread_numbers[0], self.interface.team) {
             (Some(local), _) => self.node(ExprKind::Local(local)),
-            (_, team) => linear([Special::ThreadIdx, Special::BlockDim], team.map_or([2, 1, 1], |team| team.block)),
+            (_, team) => linear(
+                [Special::ThreadIdx, Special::BlockDim],
+                team.map_or([2, 1, 1], |team| team.block),
+            ),
         }
     }
 
@@ -74,7 +82,8 @@ impl Builder<'_, '_> {
 
     fn commuting_atomic(&mut self) -> Option<Intrinsic> {
         self.pick_intrinsic(|each| {
-            matches!(each.operation, Operation::Atomic(Atomic::Fold(_) | Atomic::Sub)) && each.parameters()[1].is_integer()
+            matches!(each.operation, Operation::Atomic(Atomic::Fold(_) | Atomic::Sub))
+                && each.parameters()[1].is_integer()
         })
     }
 
@@ -82,12 +91,19 @@ impl Builder<'_, '_> {
     fn accumulate(&mut self, atomic: Intrinsic, cells: Expr) -> Option<Block> {
         let cell = index(cells, wrapped_below(self.leaf(), ACCUMULATORS));
         let value = self.at_depth(1, |b| b.exact_operand(&atomic.parameters()[1]));
-        self.effect(node(ExprKind::Intrinsic(atomic, vec![self.node(ExprKind::AddressOf(cell.into())), value])))
+        self.effect(node(ExprKind::Intrinsic(
+            atomic,
+            vec![self.node(ExprKind::AddressOf(cell.into())), value],
+        )))
     }
 
     fn add_shared(&mut self, ty: Type) -> Variable {
         let name = format!("sh{}", self.program.globals.len());
-        Variable::new(Root::Global(self.program.add_global(Global::new(name, ty.clone(), Space::Shared))), ty, false)
+        Variable::new(
+            Root::Global(self.program.add_global(Global::new(name, ty.clone(), Space::Shared))),
+            ty,
+            false,
+        )
     }
 
     fn barrier(&self) -> Stmt {
@@ -95,7 +111,12 @@ impl Builder<'_, '_> {
     }
 
     /// A warp operation among the threads in `mask`. With a `leader` they need not be a whole warp.
-    fn warp_operation(&mut self, suits: fn(Operation) -> bool, mask: Expr, leader: Option<Expr>) -> Option<Expr> {
+    fn warp_operation(
+        &mut self,
+        suits: fn(Operation) -> bool,
+        mask: Expr,
+        leader: Option<Expr>,
+    ) -> Option<Expr> {
         let intrinsic = self.pick_intrinsic(|each| {
             let reads_anyone = matches!(each.operation, Operation::Shuffle(shuffle) if shuffle != Shuffle::Index || each.parameters().len() > 3);
             suits(each.operation) && !(reads_anyone && leader.is_some())
@@ -121,10 +142,13 @@ impl Builder<'_, '_> {
 fn linear([position, lengths]: [Special; 2], shape: [u32; 3]) -> Expr {
     let of = |special, axis| node(ExprKind::Special(special, axis));
     let axes = Axis::ALL.into_iter().rev().filter(|&axis| shape[axis as usize] > 1);
-    let add = |outer: Option<Expr>, axis| {
-        let own = of(position, axis);
-        Some(outer.map_or(own.clone(), |outer| binary(Add, binary(Mul, outer, of(lengths, axis)), own)))
-    };
+    let add =
+        |outer: Option<Expr>, axis| {
+            let own = of(position, axis);
+            Some(outer.map_or(own.clone(), |outer| {
+                binary(Add, binary(Mul, outer, of(lengths, axis)), own)
+            }))
+        };
     axes.fold(None, add).expect("some axis is longer than one")
 }
 
@@ -172,8 +196,13 @@ pub fn block_vote(b: &mut Builder) -> Option<Block> {
 
 /// Orders nothing that matters here, but stands in the way of the optimizer.
 pub fn fence(b: &mut Builder) -> Option<Block> {
-    let fence = b.pick_intrinsic(|each| matches!(each.operation, Operation::Fence | Operation::WarpBarrier))?;
-    b.effect(node(ExprKind::Intrinsic(fence, fence.parameters().iter().map(|_| full_mask()).collect())))
+    let fence = b.pick_intrinsic(|each| {
+        matches!(each.operation, Operation::Fence | Operation::WarpBarrier)
+    })?;
+    b.effect(node(ExprKind::Intrinsic(
+        fence,
+        fence.parameters().iter().map(|_| full_mask()).collect(),
+    )))
 }
 
 /// Each thread publishes a value in shared memory, and between two barriers all may read all.
@@ -204,7 +233,10 @@ pub fn shared_atomic(b: &mut Builder) -> Option<Block> {
     let shared = b.add_shared(Type::array(ty.clone(), ACCUMULATORS));
     let (cells, me) = (b.object(&shared), b.thread_in_block());
     let clear = assign(None, index(cells.clone(), me.clone()), b.constant_of(ty));
-    let mut block = vec![b.stmt(StmtKind::If(binary(Lt, me, int(ACCUMULATORS)), b.effect(clear)?, Block::new())), b.barrier()];
+    let mut block = vec![
+        b.stmt(StmtKind::If(binary(Lt, me, int(ACCUMULATORS)), b.effect(clear)?, Block::new())),
+        b.barrier(),
+    ];
     let update = b.accumulate(atomic, cells.clone())?;
     match b.split(|_, _| true).filter(|_| b.choices.one_in(2)) {
         Some(split) => block.push(b.stmt(StmtKind::If(split.condition, update, Block::new()))),
@@ -222,8 +254,14 @@ pub fn global_atomic(b: &mut Builder) -> Option<Block> {
 
 /// Any atomic function, on memory that no other thread uses, so that its result is known.
 pub fn own_atomic(b: &mut Builder) -> Option<Block> {
-    let takes = |atomic: Intrinsic, ty: &Type| matches!(atomic.operation, Operation::Atomic(_)) && atomic.parameters()[1] == *ty;
-    let is_cell = |ty: &Type| Intrinsic::named("atomicAdd").chain(Intrinsic::named("atomicMin")).any(|atomic| takes(atomic, ty));
+    let takes = |atomic: Intrinsic, ty: &Type| {
+        matches!(atomic.operation, Operation::Atomic(_)) && atomic.parameters()[1] == *ty
+    };
+    let is_cell = |ty: &Type| {
+        Intrinsic::named("atomicAdd")
+            .chain(Intrinsic::named("atomicMin"))
+            .any(|atomic| takes(atomic, ty))
+    };
     let variable = b.pick_variable(Use::PointToWrite, |_, each| is_row(each), &is_cell)?;
     let cell = b.place_in(variable, Use::PointToWrite, &is_cell);
     let (ty, atomic) = (cell.ty.clone(), b.pick_intrinsic(|atomic| takes(atomic, &cell.ty))?);

@@ -1,8 +1,12 @@
 //! The types of variables, fields and parameters.
 
-use warpsmith_kernel::{BitField, Field, Float, Int, Struct, StructForm, StructId, Type, Vector, Wide};
+use warpsmith_kernel::{
+    BitField, Field, Float, Int, Struct, StructForm, StructId, Type, Vector, Wide,
+};
 
-use super::{FIELD_TYPES, FLOAT_TYPES, INT_TYPES, STRUCT_FORMS, VARIABLE_TYPES, VECTOR_TYPES, WIDE_TYPES};
+use super::{
+    FIELD_TYPES, FLOAT_TYPES, INT_TYPES, STRUCT_FORMS, VARIABLE_TYPES, VECTOR_TYPES, WIDE_TYPES,
+};
 use crate::builder::Builder;
 
 /// Every scalar of a struct costs source text wherever one is made.
@@ -23,7 +27,19 @@ impl Builder<'_, '_> {
 
     /// A standard integer type in which any bits are a value.
     pub fn lane_int_type(&mut self) -> Int {
-        self.choices.pick(&[Int::UInt, Int::Int, Int::UChar, Int::SChar, Int::UChar, Int::SChar, Int::UShort, Int::Short, Int::Short, Int::ULong, Int::Long])
+        self.choices.pick(&[
+            Int::UInt,
+            Int::Int,
+            Int::UChar,
+            Int::SChar,
+            Int::UChar,
+            Int::SChar,
+            Int::UShort,
+            Int::Short,
+            Int::Short,
+            Int::ULong,
+            Int::Long,
+        ])
     }
 
     pub fn float_type(&mut self) -> Float {
@@ -62,7 +78,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn define(&mut self, form: StructForm, fields: Vec<Field>) -> Option<StructId> {
-        let name = format!("{}{}", if form.is_union { 'U' } else { 'S' }, self.program.structs.len());
+        let name =
+            format!("{}{}", if form.is_union { 'U' } else { 'S' }, self.program.structs.len());
         let definition = Struct::new(name, form, fields, &self.program);
         self.typer().fields(&definition).ok()?;
         Some(self.program.add_struct(definition))
@@ -97,7 +114,9 @@ impl Builder<'_, '_> {
             || match ty {
                 Type::Array(element, _) => self.mentions(element, sought),
                 Type::Vector(vector) => sought(&vector.lane),
-                Type::Struct(id) => self.program[*id].fields.iter().any(|field| self.mentions(&field.ty, sought)),
+                Type::Struct(id) => {
+                    self.program[*id].fields.iter().any(|field| self.mentions(&field.ty, sought))
+                }
                 _ => false,
             }
     }
@@ -146,8 +165,13 @@ pub fn bit_field(b: &mut Builder) -> Type {
 }
 
 /// A vector of `lane`s. Only an extended one can have a count that is no power of two.
-pub fn vector(b: &mut Builder, lane: fn(&mut Builder) -> Type, is_extended: bool) -> Option<Option<Vector>> {
-    let counts: &[u32] = if is_extended { &[3, 3, 3, 2, 4, 4, 8, 5, 6, 16] } else { &[2, 2, 4, 4, 4, 8, 16] };
+pub fn vector(
+    b: &mut Builder,
+    lane: fn(&mut Builder) -> Type,
+    is_extended: bool,
+) -> Option<Option<Vector>> {
+    let counts: &[u32] =
+        if is_extended { &[3, 3, 3, 2, 4, 4, 8, 5, 6, 16] } else { &[2, 2, 4, 4, 4, 8, 16] };
     let mut vector = Vector { lane: lane(b), lanes: b.choices.pick(counts), is_extended };
     while vector.size() > USUAL_VECTOR_BYTES {
         vector.lanes /= 2;
@@ -177,7 +201,8 @@ pub fn packed_struct(b: &mut Builder) -> Option<StructId> {
 /// `alignas` on the struct, or on one of its fields.
 pub fn aligned_struct(b: &mut Builder) -> Option<StructId> {
     let mut fields = b.fields(|_, _| true);
-    let natural = Struct::new(String::new(), StructForm::default(), fields.clone(), &b.program).align;
+    let natural =
+        Struct::new(String::new(), StructForm::default(), fields.clone(), &b.program).align;
     let mut align = Some(natural.max(b.choices.pick(&[16, 8, 4, 32])));
     let field = b.choices.below(fields.len() as u32 * 2) as usize;
     if let Some(field) = fields.get_mut(field) {
@@ -207,7 +232,10 @@ pub fn union(b: &mut Builder) -> Option<StructId> {
     (size > 0).then_some(())?;
     let unit = b.choices.pick(&[1, 1, 2, 4, 8]).min(align);
     let raw = Type::from(Int::of_size(unit, false));
-    fields.insert(0, Field::new("m0".to_owned(), if size == unit { raw } else { Type::array(raw, size / unit) }));
+    fields.insert(
+        0,
+        Field::new("m0".to_owned(), if size == unit { raw } else { Type::array(raw, size / unit) }),
+    );
     b.define(form, fields)
 }
 

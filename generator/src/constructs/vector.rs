@@ -7,7 +7,9 @@ use super::condition::COMPARISONS;
 use super::place::Use;
 use super::types::known_vector;
 use crate::builder::Builder;
-use crate::syntax::{binary, call, choose_lanes, convert, float_constant, index, int, node, summary, try_call, unary};
+use crate::syntax::{
+    binary, call, choose_lanes, convert, float_constant, index, int, node, summary, try_call, unary,
+};
 
 impl Builder<'_, '_> {
     fn wanted_vector(&self) -> Vector {
@@ -26,7 +28,11 @@ impl Builder<'_, '_> {
 
     /// One of the kernel's vector types that is `suitable`, or else `other`.
     fn known_or(&mut self, other: Vector, suitable: impl Fn(&Vector) -> bool) -> Type {
-        let known = self.vectors.iter().find(|each| Some(*each) != self.wanted.as_vector() && suitable(each)).cloned();
+        let known = self
+            .vectors
+            .iter()
+            .find(|each| Some(*each) != self.wanted.as_vector() && suitable(each))
+            .cloned();
         known.filter(|_| !self.choices.one_in(4)).unwrap_or(other).into()
     }
 }
@@ -66,7 +72,8 @@ pub fn prefix(b: &mut Builder) -> Option<Expr> {
 
 /// The lanes' truths, as the wanted type.
 pub fn compare(b: &mut Builder) -> Option<Expr> {
-    let (vector, wanted) = (Some(b.wanted_vector()).filter(|vector| !vector.is_of_bools())?, b.wanted.clone());
+    let (vector, wanted) =
+        (Some(b.wanted_vector()).filter(|vector| !vector.is_of_bools())?, b.wanted.clone());
     let truths = binary(b.choices.pick(&COMPARISONS), b.wanted_operand(), b.vector_or_lane());
     Some(match vector.lane {
         Type::Float(_) => node(ExprKind::ConvertLanes(wanted, truths.into())),
@@ -76,7 +83,11 @@ pub fn compare(b: &mut Builder) -> Option<Expr> {
 
 pub fn select(b: &mut Builder) -> Option<Expr> {
     if b.wanted_vector().is_of_bools() || b.choices.one_in(4) {
-        return Some(crate::syntax::conditional(b.condition(), b.wanted_operand(), b.wanted_operand()));
+        return Some(crate::syntax::conditional(
+            b.condition(),
+            b.wanted_operand(),
+            b.wanted_operand(),
+        ));
     }
     let (first, second) = b.at_depth(0, |b| (b.wanted_operand(), b.wanted_operand()));
     let truths = binary(b.choices.pick(&COMPARISONS), first.clone(), second.clone());
@@ -103,14 +114,19 @@ pub fn conversion(b: &mut Builder) -> Option<Expr> {
 }
 
 pub fn shuffle(b: &mut Builder) -> Option<Expr> {
-    let to = Some(b.wanted_vector()).filter(|vector| !vector.is_of_bools() && vector.lanes <= 16)?;
+    let to =
+        Some(b.wanted_vector()).filter(|vector| !vector.is_of_bools() && vector.lanes <= 16)?;
     let resized = Vector { lanes: b.choices.pick(&[to.lanes, to.lanes, 2, 4, 8]), ..to.clone() };
     let from = b.known_or(resized, |each| each.lane == to.lane);
     let count = from.as_vector()?.lanes * 2;
     let (start, stride) = (b.choices.below(count), b.choices.pick(&[0, 1, 2, count - 1]));
     let mut arguments = vec![b.operand_of(&from), b.at_depth(0, |b| b.operand_of(&from))];
     for lane in 0..to.lanes {
-        arguments.push(int(if stride == 0 { b.choices.below(count) } else { (start + lane * stride) % count }));
+        arguments.push(int(if stride == 0 {
+            b.choices.below(count)
+        } else {
+            (start + lane * stride) % count
+        }));
     }
     Some(convert(&to.into(), call("__builtin_shufflevector", arguments)))
 }
@@ -131,7 +147,8 @@ pub fn reinterpret(b: &mut Builder) -> Option<Expr> {
 /// `__builtin_elementwise_` and one of `names`.
 pub fn elementwise(b: &mut Builder, names: &[&str]) -> Option<Expr> {
     let name = b.choices.pick(names);
-    let arguments = (0..if matches!(name, "abs" | "bitreverse") { 1 } else { 2 }).map(|_| b.wanted_operand());
+    let arguments =
+        (0..if matches!(name, "abs" | "bitreverse") { 1 } else { 2 }).map(|_| b.wanted_operand());
     try_call(&format!("__builtin_elementwise_{name}"), arguments.collect())
 }
 

@@ -53,18 +53,23 @@ pub fn shift(b: &mut Builder) -> Option<Expr> {
 /// The whole product of two narrower values, or the two side by side.
 pub fn from_halves(b: &mut Builder) -> Option<Expr> {
     let wanted = b.wanted.clone();
-    let [first, second] = [(); 2].map(|()| cast(b.choices.pick(&[Int::ULong, Int::Long]), b.operand()));
+    let [first, second] =
+        [(); 2].map(|()| cast(b.choices.pick(&[Int::ULong, Int::Long]), b.operand()));
     let first = convert(&wanted, first);
     Some(match b.choices.one_in(2) {
         false => binary(Mul, first, second),
-        true => convert(&wanted, binary(Or, binary(Shl, unsigned(first), int(64)), cast(Int::ULong, second))),
+        true => convert(
+            &wanted,
+            binary(Or, binary(Shl, unsigned(first), int(64)), cast(Int::ULong, second)),
+        ),
     })
 }
 
 pub fn to_integer(b: &mut Builder) -> Option<Expr> {
     let ty = b.wide_at_hand();
     let value = b.operand_of(&ty);
-    let shifted = if b.choices.one_in(4) { value } else { binary(Shr, value, b.wide_shift_count(&ty)) };
+    let shifted =
+        if b.choices.one_in(4) { value } else { binary(Shr, value, b.wide_shift_count(&ty)) };
     Some(cast(b.choices.pick(&[Int::ULong, Int::Long, Int::Int]), shifted))
 }
 

@@ -155,7 +155,7 @@ impl<'a> Llvm<'a> {
         let scratch = Scratch::new()?;
         scratch.write(compiler.options.language.file_name(), self.inquiry.source)?;
         for file in compiler.support_files() {
-            scratch.write(file.name, file.text)?;
+            scratch.write(file.name, (file.text)(self.inquiry.source))?;
         }
         let words = shlex::split(&compiler.command(false)).expect("we quoted it");
         let job = compiler.compiler.tool().job().args(&words[1..]).limits(compiler.options.limits);

@@ -181,13 +181,14 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn read_words(&mut self, place: &Place, size: u32) -> Vec<Word> {
-        self.machine.spend(size.div_ceil(8).into());
+        // A compiler may copy byte by byte, and its budget of steps follows from ours.
+        self.machine.spend(size.div_ceil(2).into());
         let offsets = (0..size).step_by(8).take_while(|_| !self.active().is_empty());
         offsets.map(|offset| self.read(&place.advanced(offset), (size - offset).min(8)).0).collect()
     }
 
     pub(super) fn write_words(&mut self, place: &Place, size: u32, words: &[Word]) {
-        self.machine.spend(words.len() as u64);
+        self.machine.spend(size.div_ceil(2).into());
         for (word, offset) in words.iter().zip((0..size).step_by(8)) {
             self.write(&place.advanced(offset), (size - offset).min(8), word);
         }

@@ -28,6 +28,9 @@ impl Interpreter<'_> {
             ExprKind::Intrinsic(intrinsic, arguments) => {
                 self.step(|this| this.intrinsic(*intrinsic, arguments, expr, false));
             }
+            ExprKind::Comma(a, b) => {
+                self.step(|this| [a, b].into_iter().for_each(|each| this.discard(each)));
+            }
             _ if expr.is_place() => drop(self.place(expr)),
             _ => drop(self.value(expr)),
         }

@@ -74,7 +74,10 @@ impl Ownership {
     #[inline]
     fn touch_cell(&mut self, cell: usize, how: Use, now: Moment) -> Option<Conflict> {
         let read = || self.reads.get(cell)?.racing_with(now).filter(|_| how != Use::Read);
-        let race = now.races_with(self.writes.get(cell).copied().flatten()).or_else(read).map(Conflict::Race);
+        let race = now
+            .races_with(self.writes.get(cell).copied().flatten())
+            .or_else(read)
+            .map(Conflict::Race);
         let conflict = race.or_else(|| {
             let (witnesses, earlier) = self.atomics.get(cell)?;
             let other = witnesses.racing_with(now)?;

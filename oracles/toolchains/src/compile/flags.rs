@@ -4,8 +4,7 @@
 use super::{Language, Options, SupportFile, prelude};
 use crate::{Kind, Sdk, Tool};
 
-const PRELUDE: SupportFile =
-    SupportFile { name: "warpsmith_prelude.h", text: prelude::for_source };
+const PRELUDE: SupportFile = SupportFile { name: "warpsmith_prelude.h", text: prelude::for_source };
 
 /// clang's wrapper includes these, and not every toolkit has them.
 const SDK_STAND_INS: &[SupportFile] = &[

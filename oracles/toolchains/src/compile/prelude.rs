@@ -18,13 +18,15 @@ const KEYWORDS: &str = include_str!("prelude.h");
 static DEFINITIONS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
     let structs = Struct::built_in_names().filter_map(|name| Struct::built_in(&name));
     let structs = structs.map(|definition| (definition.name.clone(), vector_type(&definition)));
-    let functions = Intrinsic::all().filter_map(|each| Some((each.name().to_owned(), function(each)?)));
+    let functions =
+        Intrinsic::all().filter_map(|each| Some((each.name().to_owned(), function(each)?)));
     structs.chain(functions).collect()
 });
 
 /// As much of the prelude as `source` needs.
 pub fn for_source(source: &str) -> String {
-    let words: HashSet<&str> = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
+    let words: HashSet<&str> =
+        source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
     let needed = DEFINITIONS.iter().filter(|(name, _)| words.contains(&**name));
     needed.fold(KEYWORDS.to_owned(), |text, (_, definition)| text + definition + "\n")
 }
@@ -40,14 +42,26 @@ fn function(intrinsic: Intrinsic) -> Option<String> {
     let name = intrinsic.name();
     let (head, body) = match (intrinsic.operation, &intrinsic.signature) {
         _ if name.starts_with("__builtin_") || name == "__syncthreads" => return None,
-        (Operation::Copy { .. }, _) => ("void *memcpy(void *a, const void *b, size_t c)".to_owned(), "return __builtin_memcpy(a, b, c);".to_owned()),
-        (Operation::Fill, _) => ("void *memset(void *a, int b, size_t c)".to_owned(), "return __builtin_memset(a, b, c);".to_owned()),
-        (Operation::WarpBarrier, _) => (format!("void {name}(unsigned a = ~0u)"), "__nvvm_bar_warp_sync(a);".to_owned()),
+        (Operation::Copy { .. }, _) => (
+            "void *memcpy(void *a, const void *b, size_t c)".to_owned(),
+            "return __builtin_memcpy(a, b, c);".to_owned(),
+        ),
+        (Operation::Fill, _) => (
+            "void *memset(void *a, int b, size_t c)".to_owned(),
+            "return __builtin_memset(a, b, c);".to_owned(),
+        ),
+        (Operation::WarpBarrier, _) => {
+            (format!("void {name}(unsigned a = ~0u)"), "__nvvm_bar_warp_sync(a);".to_owned())
+        }
         (operation, signature) => {
             let signature = signature.as_ref()?;
             let parameter = |(ty, name): (&Type, char)| format!("{} {name}", spelled(ty));
-            let parameters: Vec<String> = signature.parameters.iter().zip('a'..).map(parameter).collect();
-            (format!("{} {name}({})", spelled(&signature.returns), parameters.join(", ")), body(name, operation, signature))
+            let parameters: Vec<String> =
+                signature.parameters.iter().zip('a'..).map(parameter).collect();
+            (
+                format!("{} {name}({})", spelled(&signature.returns), parameters.join(", ")),
+                body(name, operation, signature),
+            )
         }
     };
     Some(format!("static __device__ __forceinline__ {head} {{ {body} }}"))
@@ -57,7 +71,8 @@ fn body(name: &str, operation: Operation, signature: &Signature) -> String {
     let (ty, first) = (&signature.returns, signature.parameters.first().unwrap_or(&Type::Void));
     let value = match operation {
         Operation::Pure(Pure::Funnel { is_left, clamps }) => {
-            let (side, mode) = (if is_left { 'l' } else { 'r' }, if clamps { "clamp" } else { "wrap" });
+            let (side, mode) =
+                (if is_left { 'l' } else { 'r' }, if clamps { "clamp" } else { "wrap" });
             return instruction(&format!("shf.{side}.{mode}.b32"));
         }
         Operation::Pure(Pure::DotBytes) => {
@@ -66,7 +81,9 @@ fn body(name: &str, operation: Operation, signature: &Signature) -> String {
         Operation::Shuffle(shuffle) => return self::shuffle(shuffle, signature),
         Operation::Pure(pure) if first.is_integer() && ty.is_integer() => on_integers(pure, first),
         Operation::Pure(pure) => on_floats(name, pure, first, ty),
-        Operation::LoadReadOnly if *ty == Int::SChar.into() => "__nvvm_ldg_c((const char *)a)".to_owned(),
+        Operation::LoadReadOnly if *ty == Int::SChar.into() => {
+            "__nvvm_ldg_c((const char *)a)".to_owned()
+        }
         Operation::LoadReadOnly => format!("__nvvm_ldg_{}(a)", letters(ty)),
         Operation::Atomic(atomic) => self::atomic(atomic, ty),
         Operation::Barrier(Some(Vote::All)) => "__nvvm_bar0_and(a)".to_owned(),
@@ -76,9 +93,12 @@ fn body(name: &str, operation: Operation, signature: &Signature) -> String {
         Operation::Fence if name.ends_with("system") => "__nvvm_membar_sys()".to_owned(),
         Operation::Fence => "__nvvm_membar_gl()".to_owned(),
         Operation::Vote(_) => format!("__nvvm_vote_{}(a, b)", name.trim_start_matches('_')),
-        Operation::Match => format!("__nvvm_match_any_sync_i{}(a, b)", bits(&signature.parameters[1])),
+        Operation::Match => {
+            format!("__nvvm_match_any_sync_i{}(a, b)", bits(&signature.parameters[1]))
+        }
         Operation::ReduceWarp(fold) => {
-            let sign = if matches!(fold, Fold::Min | Fold::Max) && !is_signed(ty) { "u" } else { "" };
+            let sign =
+                if matches!(fold, Fold::Min | Fold::Max) && !is_signed(ty) { "u" } else { "" };
             format!("__nvvm_redux_sync_{sign}{}(b, a)", fold_name(fold))
         }
         other => unreachable!("clang has {other:?} built in"),
@@ -111,7 +131,9 @@ fn on_floats(name: &str, pure: Pure, from: &Type, to: &Type) -> String {
         format!("__nvvm_{stem}_{}_{}({arguments})", mode(rounding), letters(to))
     };
     match pure {
-        Pure::Convert(rounding) => format!("__nvvm_{}2{}_{}(a)", letters(from), letters(to), mode(rounding)),
+        Pure::Convert(rounding) => {
+            format!("__nvvm_{}2{}_{}(a)", letters(from), letters(to), mode(rounding))
+        }
         Pure::Reinterpret => format!("__builtin_bit_cast({}, a)", spelled(to)),
         Pure::Rounded(BinaryOp::Add, rounding) => nvvm("add", rounding, "a, b"),
         Pure::Rounded(BinaryOp::Sub, rounding) => nvvm("add", rounding, "a, -b"),
@@ -154,7 +176,8 @@ fn shuffle(shuffle: Shuffle, signature: &Signature) -> String {
         Shuffle::Xor => ("bfly", 31),
     };
     let segment = if signature.parameters.len() == 4 { "(32 - d) << 8 | " } else { "" };
-    let word = |kind, value| format!("__nvvm_shfl_sync_{mode}_{kind}(a, {value}, c, {segment}{furthest})");
+    let word =
+        |kind, value| format!("__nvvm_shfl_sync_{mode}_{kind}(a, {value}, c, {segment}{furthest})");
     match &signature.returns {
         Type::Float(Float::Single) => format!("return {};", word("f32", "b")),
         ty if bits(ty) == 32 => format!("return {};", word("i32", "b")),
@@ -212,7 +235,8 @@ mod tests {
 
     #[test]
     fn a_file_gets_only_the_definitions_that_it_names() {
-        let added = for_source("int2 f(int x) { return {__popc(x), minimum}; }").replace(KEYWORDS, "");
+        let added =
+            for_source("int2 f(int x) { return {__popc(x), minimum}; }").replace(KEYWORDS, "");
         let expected = "struct alignas(8) int2 { int x, y; };\n\
             static __device__ __forceinline__ int __popc(unsigned a) { return __builtin_popcount(a); }\n";
         assert_eq!(added, expected);
