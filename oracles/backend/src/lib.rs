@@ -1,8 +1,8 @@
 //! `builtin`: an optimizing compiler from the CUDA subset to PTX.
 //!
-//! It compiles every program that [`warpsmith_kernel::parse`] accepts, and the same program and
-//! options always give the same text. It is correct unless a fault is planted, and a planted
-//! fault's name never shows in what it returns. It touches no files, clocks or processes.
+//! It compiles every program that both [`warpsmith_kernel::parse`] and nvcc accept, and the same
+//! program and options always give the same text. It is correct unless a fault is planted, and a
+//! planted fault's name never shows in what it returns. It touches no files, clocks or processes.
 
 mod analysis;
 mod emit;
@@ -30,9 +30,10 @@ pub enum CompileError {
     /// The source cannot be compiled, which is nobody's bug.
     #[error(transparent)]
     OutsideSubset(#[from] ParseError),
-    /// nvcc refuses this too.
-    #[error("`{owner}` uses `{what}`, which only clang compiles")]
+    #[error("`{owner}` uses `{what}`, which clang has and builtin, like nvcc, does not")]
     ClangOnly { what: String, owner: String },
+    #[error("`{function}` needs sm_{needs} or later, and the target is {arch}")]
+    TargetTooOld { function: &'static str, needs: u32, arch: String },
     /// No CUDA compiler can compile this.
     #[error(
         "the parameters of kernel `{kernel}` take {bytes} bytes, and PTX allows \

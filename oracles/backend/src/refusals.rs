@@ -1,98 +1,90 @@
 //! What the subset has and this compiler does not take. It follows nvcc in that.
 
-use warpsmith_kernel::{ExprKind, Float, Function, Int, Operation, Program, StmtKind, Type, Wide};
+use warpsmith_kernel::{
+    Expr, ExprKind, Float, Function, Int, Intrinsic, Operation, Program, Pure, Type, Wide,
+};
 
 use crate::{CompileError, MAX_KERNEL_PARAMETER_BYTES, Options};
 
-/// The first target with `redux.sync`.
-const WARP_REDUCTION_SM: u32 = 80;
-
 pub fn check(program: &Program, options: &Options) -> Result<(), CompileError> {
+    let inside = |owner| Checker { program, options, owner };
     for definition in &program.structs {
-        let form = definition.form;
-        if form.is_union || form.is_packed || (form.align.is_some() && !form.is_built_in) {
-            return Err(clang_only("this layout".into(), &definition.name));
-        }
-        let mut fields = definition.fields.iter().filter(|_| !form.is_built_in);
-        fields.try_for_each(|field| check_type(program, &field.ty, &definition.name))?;
+        definition.fields.iter().try_for_each(|field| inside(&definition.name).ty(&field.ty))?;
     }
     for global in &program.globals {
-        check_type(program, &global.ty, &global.name)?;
-        let mut checked = Ok(());
-        global.init.iter().for_each(|init| {
-            init.walk(&mut |expr| {
-                checked =
-                    checked.clone().and_then(|()| check_type(program, &expr.ty, &global.name));
-            })
-        });
-        checked?;
+        inside(&global.name).ty(&global.ty)?;
+        global.init.iter().try_for_each(|init| inside(&global.name).expr(init))?;
     }
-    program.functions.iter().try_for_each(|function| check_function(program, function, options))
+    program.functions.iter().try_for_each(|function| inside(&function.name).function(function))
 }
 
-fn check_function(
-    program: &Program,
-    function: &Function,
-    options: &Options,
-) -> Result<(), CompileError> {
-    let owner = &function.name;
-    let mut types = function.locals.iter().map(|local| &local.ty).chain([&function.returns]);
-    types.try_for_each(|ty| check_type(program, ty, owner))?;
-    let mut refusal = None;
-    for stmt in &function.body {
-        stmt.walk(&mut |stmt| {
-            if let StmtKind::Goto(_) = stmt.kind {
-                refusal = Some(clang_only("goto".into(), owner));
+/// Checks the parts of one struct, global or function.
+#[derive(Clone, Copy)]
+struct Checker<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    owner: &'a str,
+}
+
+impl Checker<'_> {
+    fn function(self, function: &Function) -> Result<(), CompileError> {
+        self.ty(&function.returns)?;
+        function.locals.iter().try_for_each(|local| self.ty(&local.ty))?;
+        let mut exprs = Vec::new();
+        function.body.iter().for_each(|stmt| stmt.walk(&mut |stmt| exprs.extend(stmt.exprs())));
+        exprs.into_iter().try_for_each(|expr| self.expr(expr))?;
+        let bytes = function.parameters().iter().fold(0u64, |end, parameter| {
+            let start = end.next_multiple_of(self.program.align_of(&parameter.ty).into());
+            start + u64::from(self.program.size_of(&parameter.ty))
+        });
+        if function.is_kernel && bytes > MAX_KERNEL_PARAMETER_BYTES {
+            return Err(CompileError::ParametersTooLarge { kernel: self.owner.to_owned(), bytes });
+        }
+        Ok(())
+    }
+
+    fn expr(self, expr: &Expr) -> Result<(), CompileError> {
+        self.ty(&expr.ty)?;
+        if let ExprKind::Intrinsic(intrinsic, _) = expr.kind {
+            self.intrinsic(intrinsic)?;
+        }
+        expr.kind.operands().try_for_each(|operand| self.expr(operand))
+    }
+
+    fn ty(self, ty: &Type) -> Result<(), CompileError> {
+        match ty {
+            Type::Vector(_)
+            | Type::Int(Int::Exact { .. })
+            | Type::Wide(Wide { bits: ..128, .. })
+            | Type::Float(Float::Half | Float::BFloat) => {
+                Err(self.clang_only(self.program.type_text(ty)))
             }
-        });
-        stmt.walk_exprs(&mut |expr| {
-            let checked = match expr.kind {
-                ExprKind::Intrinsic(intrinsic, _)
-                    if matches!(intrinsic.operation, Operation::ReduceWarp(_))
-                        && options.sm() < WARP_REDUCTION_SM =>
-                {
-                    Err(clang_only(intrinsic.name().to_owned(), owner))
-                }
-                ExprKind::Intrinsic(intrinsic, _) if intrinsic.name() != "__syncthreads" => {
-                    Err(clang_only(intrinsic.name().to_owned(), owner))
-                }
-                _ => check_type(program, &expr.ty, owner),
-            };
-            refusal = refusal.take().or(checked.err());
-        });
-    }
-    refusal.map_or_else(|| check_parameters(program, function), Err)
-}
-
-fn check_type(program: &Program, ty: &Type, owner: &str) -> Result<(), CompileError> {
-    match ty {
-        Type::Vector(_)
-        | Type::Int(Int::Exact { .. } | Int::Field(_))
-        | Type::Wide(Wide { .. })
-        | Type::Float(Float::Half | Float::BFloat | Float::Single | Float::Double) => {
-            Err(clang_only(program.type_text(ty), owner))
+            Type::Pointer(pointee) => self.ty(&pointee.ty),
+            Type::Array(element, _) => self.ty(element),
+            Type::FunctionPointer(signature) => {
+                self.ty(&signature.returns)?;
+                signature.parameters.iter().try_for_each(|parameter| self.ty(parameter))
+            }
+            _ => Ok(()),
         }
-        Type::Pointer(pointee) => check_type(program, &pointee.ty, owner),
-        Type::Array(element, _) => check_type(program, element, owner),
-        Type::FunctionPointer(signature) => {
-            let mut types = signature.parameters.iter().chain([&signature.returns]);
-            types.try_for_each(|ty| check_type(program, ty, owner))
+    }
+
+    fn intrinsic(self, intrinsic: Intrinsic) -> Result<(), CompileError> {
+        let needs = match intrinsic.operation {
+            _ if intrinsic.is_clang_only => return Err(self.clang_only(intrinsic.name().into())),
+            Operation::Pure(Pure::DotBytes) => 61,
+            Operation::Match => 70,
+            Operation::ReduceWarp(_) => 80,
+            _ => 0,
+        };
+        if self.options.sm() < needs {
+            let arch = self.options.arch.clone();
+            return Err(CompileError::TargetTooOld { function: intrinsic.name(), needs, arch });
         }
-        _ => Ok(()),
+        Ok(())
     }
-}
 
-fn clang_only(what: String, owner: &str) -> CompileError {
-    CompileError::ClangOnly { what, owner: owner.to_owned() }
-}
-
-fn check_parameters(program: &Program, function: &Function) -> Result<(), CompileError> {
-    let bytes = function.parameters().iter().fold(0u64, |end, parameter| {
-        let start = end.next_multiple_of(program.align_of(&parameter.ty).into());
-        start + u64::from(program.size_of(&parameter.ty))
-    });
-    if function.is_kernel && bytes > MAX_KERNEL_PARAMETER_BYTES {
-        return Err(CompileError::ParametersTooLarge { kernel: function.name.clone(), bytes });
+    fn clang_only(self, what: String) -> CompileError {
+        CompileError::ClangOnly { what, owner: self.owner.to_owned() }
     }
-    Ok(())
 }

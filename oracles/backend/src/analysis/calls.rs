@@ -1,7 +1,5 @@
 //! What functions refer to.
 
-use warpsmith_kernel::Constant;
-
 use super::Lists;
 use crate::ir::{FunctionId, GlobalId, Module, Object, Op};
 
@@ -58,11 +56,8 @@ fn for_each_reference(module: &Module, from: Object, mut visit: impl FnMut(Objec
             });
         }
         Object::Global(id) => {
-            for initial in &module.global(id).init {
-                if let Constant::Function(function) = initial.value {
-                    visit(Object::Function(function));
-                }
-            }
+            let values = module.global(id).init.iter().map(|initial| &initial.value);
+            values.filter_map(Object::pointed_to).for_each(|(target, _)| visit(target));
         }
         Object::Slot(_) => {}
     }
@@ -79,7 +74,9 @@ pub fn mark_convergent(module: &mut Module) {
         }
         for value in function.body.placed() {
             match function.body[value].op {
-                Op::Intrinsic(_) => pending.push(caller),
+                Op::Intrinsic(intrinsic) if intrinsic.operation.is_cooperative() => {
+                    pending.push(caller)
+                }
                 Op::Call(callee) => calls.push((callee.0, caller)),
                 Op::CallIndirect(_) => calls.push((any_callee, caller)),
                 _ => {}

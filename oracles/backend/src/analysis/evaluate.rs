@@ -1,5 +1,7 @@
 //! What each operation gives for constant arguments.
 
+use warpsmith_kernel::{Float, arith};
+
 use crate::ir::{Binary, Body, Compare, Convert, Op, Type, Value};
 
 /// The result of `value`, if `known` has the arguments that decide it.
@@ -14,6 +16,18 @@ pub fn evaluate(body: &Body, value: Value, known: impl Fn(Value) -> Option<u64>)
         Op::Convert(Convert::SignExtend) => source_type().signed(arg(0)?) as u64,
         Op::Convert(Convert::ZeroExtend | Convert::Truncate | Convert::Reinterpret) => arg(0)?,
         Op::Select => arg(if arg(0)? != 0 { 1 } else { 2 })?,
+        Op::CompareFloats(op) => {
+            let float = if source_type() == Type::I32 { Float::Single } else { Float::Double };
+            arith::float::binary(op, float, arg(0)?, arg(1)?)
+        }
+        Op::Math { function, operand, result } => {
+            let (ty, mut args) = (operand.in_source(), [0; 3]);
+            for (index, extended) in args[..inst.args.len()].iter_mut().enumerate() {
+                let bits = arg(index)?;
+                *extended = ty.as_int().map_or(bits, |int| int.convert(bits));
+            }
+            arith::call(function, &ty, &result.in_source(), args).ok()?
+        }
         _ => return None,
     };
     Some(bits & inst.ty.mask())

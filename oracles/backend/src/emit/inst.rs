@@ -33,6 +33,8 @@ impl<'a> Emitter<'a> {
                 self.compute(format_args!("setp.{}{bits}", comparison(op)), value, args);
             }
             Op::Convert(op) => self.convert(op, value, args[0]),
+            Op::CompareFloats(op) => self.compare_floats(op, value),
+            Op::Math { function, operand, result } => self.math(function, operand, result, value),
             Op::Select => {
                 self.compute(format_args!("selp.{plain}"), value, &[args[1], args[2], args[0]]);
             }
@@ -45,9 +47,17 @@ impl<'a> Emitter<'a> {
                 let (space, address) = self.address(args[0], offset);
                 self.store(args[1], space, address);
             }
+            Op::LoadVolatile => {
+                let (space, address) = self.address(args[0], 0);
+                self.load(value, &format!(".volatile{space}"), address);
+            }
+            Op::StoreVolatile => {
+                let (space, address) = self.address(args[0], 0);
+                self.store(args[1], &format!(".volatile{space}"), address);
+            }
             Op::Call(_) | Op::CallIndirect(_) => self.call(inst, following),
             Op::Result(_) => {}
-            Op::Intrinsic(_) => ptx!(self.out, "bar.sync 0"),
+            Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic, value),
             Op::Mad => self.compute(format_args!("mad.lo.s{bits}"), value, args),
             Op::MulWide { is_signed } => {
                 self.compute(format_args!("mul.wide.{}32", sign(is_signed)), value, args);

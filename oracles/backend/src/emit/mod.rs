@@ -20,13 +20,14 @@ macro_rules! put {
 
 mod call;
 mod control;
+mod data;
 mod function;
 mod inst;
+mod math;
 mod registers;
+mod threads;
 
 use std::fmt::{self, Display, Formatter};
-
-use warpsmith_kernel::Constant;
 
 use crate::Options;
 use crate::ir::{FunctionId, GlobalId, Module, Object, Space};
@@ -48,7 +49,7 @@ pub fn emit(
         call::heading(&mut out, module, id);
         out.push_str(";\n");
     }
-    globals.iter().for_each(|&id| global(&mut out, module, id));
+    globals.iter().for_each(|&id| data::global(&mut out, module, id));
     functions.iter().for_each(|&id| function::function(&mut out, module, id, options));
     out
 }
@@ -59,40 +60,6 @@ fn ptx_version(sm: u32) -> &'static str {
         0..=87 | 89 | 90 => "8.1",
         _ => "9.0",
     }
-}
-
-/// An initializer is written as bytes, or as 64-bit words if it holds a function's address.
-fn global(mut out: &mut String, module: &Module, id: GlobalId) {
-    let global = module.global(id);
-    let has_address = global.init.iter().any(|each| matches!(each.value, Constant::Function(_)));
-    let (unit, ty) = if has_address { (8, "u64") } else { (1, "b8") };
-    let (space, name) = (space_suffix(global.space), Symbol(module, Object::Global(id)));
-    put!(out, "{space} .align {} .{ty} {name}[{}]", global.align, global.size / unit);
-    let mut units = Vec::new();
-    for initial in &global.init {
-        let end = (initial.offset + initial.size).div_ceil(unit) as usize;
-        units.resize(end.max(units.len()), Constant::Bits(0));
-        let Constant::Bits(bits) = initial.value else {
-            if has_address {
-                units[end - 1] = initial.value.clone();
-            }
-            continue;
-        };
-        for (at, byte) in (initial.offset..).zip(&bits.to_le_bytes()[..initial.size as usize]) {
-            if let Constant::Bits(word) = &mut units[(at / unit) as usize] {
-                *word |= u64::from(*byte) << (at % unit * 8);
-            }
-        }
-    }
-    for (index, value) in units.iter().enumerate() {
-        out.push_str(if index == 0 { " = {" } else { ", " });
-        match *value {
-            Constant::Bits(bits) => put!(out, "{bits}"),
-            Constant::Null | Constant::Address(_) => out.push('0'),
-            Constant::Function(id) => put!(out, "{}", Symbol(module, Object::Function(id))),
-        }
-    }
-    out.push_str(if units.is_empty() { ";\n" } else { "};\n" });
 }
 
 fn space_suffix(space: Space) -> &'static str {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_kernel::Unroll;
 
-use super::{Inst, Object, Op, Type, Value};
+use super::{Binary, Inst, Object, Op, Type, Value};
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -143,6 +143,12 @@ impl Body {
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.intern(Op::Const(bits & ty.mask()), ty)
+    }
+
+    /// The arguments of `a op constant`.
+    pub fn operands_with(&mut self, op: Binary, a: Value, constant: u64) -> [Value; 2] {
+        let ty = if op.is_shift() { Type::I32 } else { self[a].ty };
+        [a, self.constant(ty, constant)]
     }
 
     pub fn address(&mut self, object: Object) -> Value {

@@ -62,6 +62,10 @@ impl<'a> Dump<'a> {
             Op::Binary(op) => lowercase(op),
             Op::Compare(op) => lowercase(op),
             Op::Convert(op) => lowercase(op),
+            Op::CompareFloats(op) => format!("f{}", lowercase(op)),
+            Op::Math { function, operand, .. } => {
+                format!("{}.{}", lowercase(function).replace(' ', ""), operand.name())
+            }
             Op::Load(offset) => format!("load{offset:+}"),
             Op::Store(offset) => return format!("store{offset:+} {}", self.list(&inst.args)),
             Op::Call(callee) => format!("call @{}", self.module.function(callee).name),

@@ -194,11 +194,6 @@ impl Rewriter<'_> {
         let args = self.operands_with(op, a, constant);
         self.change(value, Op::Binary(op), &args)
     }
-
-    fn operands_with(&mut self, op: Binary, a: Value, constant: u64) -> [Value; 2] {
-        let ty = if op.is_shift() { Type::I32 } else { self[a].ty };
-        [a, self.constant(ty, constant)]
-    }
 }
 
 impl Deref for Rewriter<'_> {

@@ -1,8 +1,8 @@
 //! Values, their types, and the operations that compute them.
 
-use warpsmith_kernel::{Axis, Intrinsic, Special};
+use warpsmith_kernel::{Axis, BinaryOp, Constant, Intrinsic, Pure, Special};
 
-use super::{FunctionId, GlobalId, SignatureId, SlotId, Values};
+use super::{FunctionId, GlobalId, Number, SignatureId, SlotId, Values};
 
 /// Names an instruction and its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,6 +51,15 @@ pub enum Op {
     Binary(Binary),
     Compare(Compare),
     Convert(Convert),
+    /// As the source's operator, on two floats.
+    CompareFloats(BinaryOp),
+    /// Float arithmetic, or a built-in function that is one instruction. `operand` describes all
+    /// its arguments. It never traps, whatever they are.
+    Math {
+        function: Pure,
+        operand: Number,
+        result: Number,
+    },
     /// The condition, the value if it holds, and the value if not.
     Select,
     /// A pointer and a number of bytes. The result points into the same object.
@@ -59,12 +68,17 @@ pub enum Op {
     Load(i32),
     /// A pointer, to which the offset is added, and the value.
     Store(i32),
+    /// A pointer. To the passes, this and the next are effects on any memory, as calls are.
+    LoadVolatile,
+    /// A pointer and the value.
+    StoreVolatile,
     /// The scalars of the arguments. Its results follow it as [`Op::Result`]s.
     Call(FunctionId),
     /// The scalars of the arguments, and last the function's address.
     CallIndirect(SignatureId),
     /// A call or a vector load, which it directly follows with its siblings.
     Result(u32),
+    /// An atomic, a fence, a barrier or a warp operation, with the arguments of its signature.
     Intrinsic(Intrinsic),
     /// `a`, `b` and `c` of `a * b + c`.
     Mad,
@@ -207,11 +221,30 @@ impl Op {
 
     /// Whether it must run even if its result is not used.
     pub fn has_effects(self) -> bool {
-        self.is_call() || matches!(self, Self::Store(_) | Self::Intrinsic(_))
+        self.is_call()
+            || matches!(
+                self,
+                Self::Store(_) | Self::LoadVolatile | Self::StoreVolatile | Self::Intrinsic(_)
+            )
+    }
+}
+
+impl Object {
+    /// What an initial value points into, and how far, if it is a pointer that is not null.
+    pub fn pointed_to(value: &Constant) -> Option<(Self, u32)> {
+        match value {
+            Constant::Function(id) => Some((Self::Function(*id), 0)),
+            Constant::Address(address) => Some((Self::Global(address.global), address.offset)),
+            Constant::Bits(_) | Constant::Null => None,
+        }
     }
 }
 
 impl Binary {
+    pub fn shift_right(is_signed: bool) -> Self {
+        if is_signed { Self::SShr } else { Self::UShr }
+    }
+
     pub fn is_shift(self) -> bool {
         matches!(self, Self::Shl | Self::SShr | Self::UShr)
     }

@@ -8,12 +8,14 @@ mod body;
 mod dump;
 mod edit;
 mod inst;
+mod number;
 mod pattern;
 mod verify;
 
 pub use body::{Block, BlockId, Body, Edge, Exit, Slot, SlotId, Values};
 pub use edit::Rewriter;
 pub use inst::{Binary, Compare, Convert, Inst, Object, Op, Space, Type, Value};
+pub use number::Number;
 pub use verify::{Flaw, verify};
 pub use warpsmith_kernel::{FunctionId, GlobalId};
 use warpsmith_kernel::{InitialValue, Inlining};
@@ -111,7 +113,7 @@ impl Module {
     /// Whether `op` is a barrier or a warp operation, or a call that may reach one.
     pub fn is_convergent(&self, op: Op) -> bool {
         match op {
-            Op::Intrinsic(_) => true,
+            Op::Intrinsic(intrinsic) => intrinsic.operation.is_cooperative(),
             Op::Call(callee) => self.function(callee).is_convergent,
             Op::CallIndirect(_) => self.has_convergent_callee,
             _ => false,

@@ -117,8 +117,8 @@ fn is_well_typed(module: &Module, body: &Body, inst: &Inst) -> bool {
         },
         (Op::Select, &[Bool, a, b]) => ty != Bool && a == ty && b == ty,
         (Op::Offset, &[pointer @ Ptr(_), I64]) => pointer == ty,
-        (Op::Load(_), [Ptr(_)]) => ty != Void,
-        (Op::Store(_), &[Ptr(_), stored]) => ty == Void && stored != Void,
+        (Op::Load(_) | Op::LoadVolatile, [Ptr(_)]) => ty != Void,
+        (Op::Store(_) | Op::StoreVolatile, &[Ptr(_), stored]) => ty == Void && stored != Void,
         (Op::LoadVector { lanes, .. }, [Ptr(_)]) => ty == Void && matches!(lanes, 2 | 4),
         (Op::Call(_) | Op::CallIndirect(_), _) => {
             let signature = module.signature_of_call(inst.op).expect("it is a call");
@@ -131,7 +131,13 @@ fn is_well_typed(module: &Module, body: &Body, inst: &Inst) -> bool {
                 .and_then(|signature| signature.results().get(number as usize))
                 .is_some_and(|piece| piece.ty == ty),
         },
-        (Op::Intrinsic(_), []) => ty == Void,
+        (Op::Intrinsic(intrinsic), _) => args.len() == intrinsic.parameters().len(),
+        (Op::CompareFloats(op), &[a @ (I32 | I64), b]) => {
+            op.is_comparison() && ty == Bool && a == b
+        }
+        (Op::Math { operand, result, .. }, [_] | [_, _] | [_, _, _]) => {
+            ty == result.ty() && args.iter().all(|&arg| arg == operand.ty())
+        }
         (Op::Mad, &[a, b, c]) => is_word && [a, b, c] == [ty; 3],
         (Op::MulWide { .. }, [I32, I32]) => ty == I64,
         (Op::BitField { .. }, &[from]) => is_word && from == ty,

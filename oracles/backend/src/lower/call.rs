@@ -1,13 +1,15 @@
 //! Both sides of NVIDIA's calling convention.
 //!
-//! A struct travels in a `.param` array of its own size and alignment. Between device functions,
-//! a narrow integer is extended to 32 bits; a kernel's parameters keep their sizes.
+//! A struct, a union or an `__int128` travels in a `.param` array of its own size and alignment.
+//! Between device functions, a narrow integer is extended to 32 bits; a kernel's parameters keep
+//! their sizes.
 
-use warpsmith_kernel::{self as tree, Expr, ExprKind, Intrinsic, Program};
+use warpsmith_kernel::{self as tree, Expr, ExprKind, Program};
 
-use super::place::{Place, pieces};
-use super::{Builder, scalar_type};
-use crate::ir::{BlockId, Exit, Op, Parameter, Piece, Signature, SignatureId, Type, Value, Values};
+use super::copy::pieces;
+use super::place::Place;
+use super::{Builder, Scalar, is_signed, word_type};
+use crate::ir::{BlockId, Exit, Op, Parameter, Piece, Signature, SignatureId, Type, Values};
 
 /// A `.param` array cannot be filled by a loop, so a larger struct goes by the address of a copy.
 const MAX_BY_VALUE_BYTES: u32 = 4096;
@@ -18,7 +20,7 @@ fn goes_by_address(program: &Program, ty: &tree::Type) -> bool {
 
 /// The type in which a scalar crosses a call between device functions.
 fn widened(ty: &tree::Type) -> Type {
-    Some(scalar_type(ty)).filter(|ty| ty.bits() >= 32).unwrap_or(Type::I32)
+    Some(word_type(ty)).filter(|ty| ty.bits() >= 32).unwrap_or(Type::I32)
 }
 
 fn signature(program: &Program, source: &tree::Signature, is_kernel: bool) -> Signature {
@@ -26,8 +28,8 @@ fn signature(program: &Program, source: &tree::Signature, is_kernel: bool) -> Si
         let pieces = vec![Piece { offset: 0, ty }];
         Parameter { size: ty.size(), align: ty.size(), is_aggregate: false, pieces }
     };
-    let parameter = |ty: &tree::Type| match (ty.is_aggregate(), is_kernel) {
-        (false, true) => scalar(scalar_type(ty)),
+    let parameter = |ty: &tree::Type| match (word_type(ty) == Type::Void, is_kernel) {
+        (false, true) => scalar(word_type(ty)),
         (false, false) => scalar(widened(ty)),
         (true, false) if goes_by_address(program, ty) => scalar(Type::PTR),
         (true, _) => {
@@ -51,20 +53,23 @@ impl<'a> Builder<'a, '_> {
         for (index, local) in source.parameters().iter().enumerate() {
             let parameter = &signature.parameters[index];
             for piece in &parameter.pieces {
-                let mut value = self.body.add_param(BlockId::ENTRY, piece.ty);
-                if !local.ty.is_aggregate() {
-                    value = self.convert(value, false, scalar_type(&local.ty));
-                } else if !parameter.is_aggregate {
-                    self.locals[index] = Place::new(value);
-                    continue;
+                let (value, variable) =
+                    (self.body.add_param(BlockId::ENTRY, piece.ty), self.locals[index]);
+                if parameter.is_aggregate {
+                    self.store(variable.part(piece.offset), value);
+                } else if local.ty.is_aggregate() {
+                    self.locals[index] = self.object_at(value, &local.ty);
+                } else {
+                    let value = self.resize(value, false, word_type(&local.ty));
+                    self.store(variable, value);
                 }
-                self.store(self.locals[index].part(piece.offset), value);
             }
         }
         if goes_by_address(self.program, &source.returns) {
-            self.result = Some(Place::new(self.body.add_param(BlockId::ENTRY, Type::PTR)));
+            let address = self.body.add_param(BlockId::ENTRY, Type::PTR);
+            self.result = Some(self.object_at(address, &source.returns));
         }
-        self.module.add_signature(signature)
+        self.unit.module.add_signature(signature)
     }
 
     pub(super) fn epilogue(&mut self, value: Option<&'a Expr>) {
@@ -83,16 +88,17 @@ impl<'a> Builder<'a, '_> {
         callee: &'a Expr,
         arguments: &'a [Expr],
         to: Option<Place>,
-    ) -> Option<Value> {
+    ) -> Option<Scalar> {
         let tree::Type::FunctionPointer(source) = &callee.ty else {
             unreachable!("only functions are called")
         };
         let (op, address) = match callee.kind {
             ExprKind::Function(id) => (Op::Call(id), None),
             _ => {
-                let declare = || self.module.add_signature(signature(self.program, source, false));
-                let id = *self.signatures.entry(source).or_insert_with(declare);
-                (Op::CallIndirect(id), Some(self.value(callee)))
+                let declare =
+                    || self.unit.module.add_signature(signature(self.program, source, false));
+                let id = *self.unit.signatures.entry(source).or_insert_with(declare);
+                (Op::CallIndirect(id), Some(self.word(callee)))
             }
         };
         let (mut args, returns) = (Values::new(), &source.returns);
@@ -104,9 +110,12 @@ impl<'a> Builder<'a, '_> {
         }
         args.extend(address);
         let call = self.emit(op, Type::Void, &args);
-        if scalar_type(returns) != Type::Void {
+        if word_type(returns) != Type::Void {
             let result = self.emit(Op::Result(0), widened(returns), &[call]);
-            return Some(self.convert(result, false, scalar_type(returns)));
+            return Some(self.resize(result, false, word_type(returns)).into());
+        }
+        if let tree::Type::Wide(_) = returns {
+            return Some(Scalar::Wide(self.wide_result(call)));
         }
         if let Some(to) = to.filter(|_| !result_by_address) {
             let pieces = pieces(self.program, returns);
@@ -132,14 +141,12 @@ impl<'a> Builder<'a, '_> {
                 values.push(self.load(from.part(piece.offset), piece.ty));
             }
         } else {
-            let value = self.value(expr);
-            let is_signed = expr.ty.as_int().is_some_and(tree::Int::is_signed);
-            values.push(self.convert(value, is_signed, widened(&expr.ty)));
+            match self.value(expr) {
+                Scalar::Wide(halves) => values.extend(halves),
+                Scalar::Word(word) => {
+                    values.push(self.resize(word, is_signed(&expr.ty), widened(&expr.ty)));
+                }
+            }
         }
-    }
-
-    pub(super) fn intrinsic(&mut self, which: Intrinsic, arguments: &'a [Expr], ty: Type) -> Value {
-        let args: Values = arguments.iter().map(|argument| self.value(argument)).collect();
-        self.emit(Op::Intrinsic(which), ty, &args)
     }
 }

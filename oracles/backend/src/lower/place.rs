@@ -1,37 +1,29 @@
-//! Objects in memory: finding, initializing and copying them.
+//! Objects in memory: finding and initializing them.
 
-use warpsmith_kernel::{self as tree, Expr, ExprKind, Program, Unroll};
+use warpsmith_kernel::{self as tree, Expr, ExprKind};
 
-use super::{Builder, layout, scalar_type};
-use crate::ir::{Binary, Compare, Exit, Object, Op, Piece, Type, Value};
-
-/// A larger object is copied or cleared by a loop, and not scalar by scalar.
-const MAX_PIECEWISE_BYTES: u32 = 512;
+use super::{Builder, layout};
+use crate::ir::{Object, Op, Type, Value, Values};
 
 #[derive(Clone, Copy)]
 pub struct Place {
-    base: Value,
-    offset: i32,
+    pub base: Value,
+    pub offset: i32,
+    /// A power of two that is known to divide the address.
+    pub align: u32,
+    pub is_volatile: bool,
 }
 
 impl Place {
-    pub fn new(base: Value) -> Self {
-        Self { base, offset: 0 }
-    }
-
     /// The part that starts `offset` bytes into this object.
     pub fn part(self, offset: u32) -> Self {
-        Self { offset: self.offset + offset as i32, ..self }
+        Self { offset: self.offset + offset as i32, align: align_at(self.align, offset), ..self }
     }
 }
 
-/// The scalars of an object of type `ty`, in address order.
-pub fn pieces(program: &Program, ty: &tree::Type) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    program.for_each_scalar(ty, 0, &mut |ty, offset| {
-        pieces.push(Piece { offset, ty: scalar_type(ty) });
-    });
-    pieces
+/// What is left of the alignment `align` after any number of steps of `step` bytes.
+pub fn align_at(align: u32, step: u32) -> u32 {
+    1 << (align | step).trailing_zeros()
 }
 
 impl<'a> Builder<'a, '_> {
@@ -39,8 +31,11 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn place(&mut self, expr: &'a Expr) -> Place {
         match &expr.kind {
             ExprKind::Local(id) => self.locals[id.index()],
-            ExprKind::Global(id) => Place::new(self.body.address(Object::Global(*id))),
-            ExprKind::Deref(pointer) => Place::new(self.value(pointer)),
+            ExprKind::Global(id) => {
+                let address = self.body.address(Object::Global(*id));
+                self.object_at(address, &expr.ty)
+            }
+            ExprKind::Deref(pointer) => self.pointee(pointer),
             ExprKind::Member(base, id, field) => {
                 self.place(base).part(self.program[*id].fields[*field].offset)
             }
@@ -62,13 +57,23 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
+    pub(super) fn object_at(&self, base: Value, ty: &tree::Type) -> Place {
+        Place { base, offset: 0, align: self.program.align_of(ty), is_volatile: false }
+    }
+
+    pub(super) fn pointee(&mut self, pointer: &'a Expr) -> Place {
+        let pointee = pointer.ty.as_pointer().expect("only pointers are followed");
+        let (base, align) = (self.word(pointer), self.program.align_behind(pointee));
+        Place { base, offset: 0, align, is_volatile: pointee.is_volatile }
+    }
+
     fn element(&mut self, base: &'a Expr, index: &'a Expr, element: &tree::Type) -> Place {
         let size = self.program.size_of(element);
         let array = match base.ty {
             tree::Type::Array(..) => self.place(base),
-            _ => Place::new(self.value(base)),
+            _ => self.pointee(base),
         };
-        let number = self.value(index);
+        let number = self.word(index);
         if let (tree::Type::Array(_, length), Some(known)) =
             (&base.ty, self.body.as_constant(number))
             && known < u64::from(*length)
@@ -76,7 +81,13 @@ impl<'a> Builder<'a, '_> {
             return array.part(known as u32 * size);
         }
         let bytes = self.scale(number, index.int(), size.into());
-        Place { base: self.emit(Op::Offset, Type::PTR, &[array.base, bytes]), ..array }
+        self.moved(array, bytes, size)
+    }
+
+    /// The place that lies `bytes` further on, which are a multiple of `step`.
+    pub(super) fn moved(&mut self, place: Place, bytes: Value, step: u32) -> Place {
+        let base = self.emit(Op::Offset, Type::PTR, &[place.base, bytes]);
+        Place { base, align: align_at(place.align, step), ..place }
     }
 
     pub(super) fn address_of(&mut self, object: &'a Expr) -> Value {
@@ -92,16 +103,13 @@ impl<'a> Builder<'a, '_> {
         self.emit(Op::Offset, Type::PTR, &[place.base, offset])
     }
 
+    pub(super) fn slot(&mut self, ty: &tree::Type, align: Option<u32>) -> Place {
+        let address = self.body.add_slot(layout(self.program, ty, align));
+        self.object_at(address, ty)
+    }
+
     pub(super) fn temporary(&mut self, ty: &tree::Type) -> Place {
-        Place::new(self.body.add_slot(layout(self.program, ty)))
-    }
-
-    pub(super) fn load(&mut self, place: Place, ty: Type) -> Value {
-        self.emit(Op::Load(place.offset), ty, &[place.base])
-    }
-
-    pub(super) fn store(&mut self, place: Place, value: Value) {
-        self.emit(Op::Store(place.offset), Type::Void, &[place.base, value]);
+        self.slot(ty, None)
     }
 
     /// Gives a new object at `to` the value of `expr`.
@@ -109,14 +117,14 @@ impl<'a> Builder<'a, '_> {
         match &expr.kind {
             _ if !expr.ty.is_aggregate() => {
                 let value = self.value(expr);
-                self.store(to, value);
+                self.write(to, &expr.ty, value);
             }
             ExprKind::Aggregate(ty, parts) => self.initialize_parts(to, ty, parts),
             ExprKind::Call(callee, arguments) => _ = self.call(callee, arguments, Some(to)),
             ExprKind::Conditional(condition, a, b) => {
-                self.choose(condition, Type::Void, |builder, holds| {
+                self.choose(condition, |builder, holds| {
                     builder.initialize(to, if holds { a } else { b });
-                    None
+                    Values::new()
                 });
             }
             _ => {
@@ -140,49 +148,5 @@ impl<'a> Builder<'a, '_> {
             }
             _ => places.skip(parts.len()).for_each(|(ty, offset)| self.clear(to.part(offset), ty)),
         }
-    }
-
-    fn clear(&mut self, to: Place, ty: &tree::Type) {
-        self.for_each_piece([to], ty, |builder, [to], ty| {
-            let zero = builder.body.constant(ty, 0);
-            builder.store(to, zero);
-        });
-    }
-
-    pub(super) fn copy(&mut self, to: Place, from: Place, ty: &tree::Type) {
-        self.for_each_piece([to, from], ty, |builder, [to, from], ty| {
-            let value = builder.load(from, ty);
-            builder.store(to, value);
-        });
-    }
-
-    /// Lets `action` write code for the matching pieces of some objects of type `ty`.
-    fn for_each_piece<const N: usize>(
-        &mut self,
-        objects: [Place; N],
-        ty: &tree::Type,
-        action: impl Fn(&mut Self, [Place; N], Type),
-    ) {
-        let (size, unit) = (self.program.size_of(ty), self.program.align_of(ty));
-        if size <= MAX_PIECEWISE_BYTES {
-            for piece in pieces(self.program, ty) {
-                action(self, objects.map(|object| object.part(piece.offset)), piece.ty);
-            }
-            return;
-        }
-        let [start, step, end] = [0, unit, size].map(|n| self.body.constant(Type::I64, n.into()));
-        let [header, again, after] = self.new_blocks();
-        self.body[header].unroll = Some(Unroll::By(1));
-        self.end_block(Exit::jump(header, &[start]), header);
-        let done = self.body.add_param(header, Type::I64);
-        let places = objects.map(|object| Place {
-            base: self.emit(Op::Offset, Type::PTR, &[object.base, done]),
-            ..object
-        });
-        action(self, places, Type::of_size(unit));
-        let next = self.emit(Op::Binary(Binary::Add), Type::I64, &[done, step]);
-        let has_more = self.emit(Op::Compare(Compare::ULt), Type::Bool, &[next, end]);
-        self.end_block(Exit::branch(has_more, again, after), again);
-        self.end_block(Exit::jump(header, &[next]), after);
     }
 }

@@ -3,7 +3,7 @@
 use warpsmith_kernel::{Expr, Int, Loop, LoopForm, Stmt, StmtKind, SwitchCase};
 
 use super::Builder;
-use crate::ir::{BlockId, Compare, Exit, Op, Type, Value};
+use crate::ir::{BlockId, Compare, Exit, Value};
 
 /// A `switch` with more labels than this is searched by halves.
 const MAX_LINEAR_LABELS: usize = 3;
@@ -16,7 +16,7 @@ impl<'a> Builder<'a, '_> {
     fn statement(&mut self, stmt: &'a Stmt) {
         let jump = |to: Option<BlockId>| Exit::jump(to.expect("the parser checks jumps"), &[]);
         match &stmt.kind {
-            StmtKind::Declare(_, None) | StmtKind::Goto(_) | StmtKind::Label(_) => {}
+            StmtKind::Declare(_, None) => {}
             StmtKind::Declare(local, Some(init)) => {
                 self.initialize(self.locals[local.index()], init);
             }
@@ -28,7 +28,19 @@ impl<'a> Builder<'a, '_> {
             StmtKind::Break => self.leave(jump(self.break_to)),
             StmtKind::Continue => self.leave(jump(self.continue_to)),
             StmtKind::Return(value) => self.epilogue(value.as_ref()),
+            StmtKind::Goto(label) => {
+                let target = self.labelled(label);
+                self.leave(Exit::jump(target, &[]));
+            }
+            StmtKind::Label(label) => {
+                let next = self.labelled(label);
+                self.fall_into(next);
+            }
         }
+    }
+
+    fn labelled(&mut self, label: &'a str) -> BlockId {
+        *self.labels.entry(label).or_insert_with(|| self.body.add_block())
     }
 
     fn branch(&mut self, condition: &'a Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) {
@@ -74,7 +86,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn switch(&mut self, selector: &'a Expr, cases: &'a [SwitchCase]) {
-        let (value, int) = (self.value(selector), selector.int());
+        let (value, int) = (self.word(selector), selector.int());
         let after = self.body.add_block();
         let blocks: Vec<BlockId> = cases.iter().map(|_| self.body.add_block()).collect();
         let (mut labels, mut default) = (Vec::new(), after);
@@ -100,7 +112,7 @@ impl<'a> Builder<'a, '_> {
     fn dispatch(&mut self, value: Value, int: Int, labels: &[(u64, BlockId)], default: BlockId) {
         let test = |builder: &mut Self, compare, label, then| {
             let label = builder.body.constant(builder.body[value].ty, label);
-            let holds = builder.emit(Op::Compare(compare), Type::Bool, &[value, label]);
+            let holds = builder.compare(compare, value, label);
             let otherwise = builder.body.add_block();
             builder.end_block(Exit::branch(holds, then, otherwise), otherwise);
         };

@@ -3,7 +3,7 @@
 use warpsmith_kernel::Constant;
 
 use super::Pass;
-use crate::ir::{Body, Global, Module, Object, Op, Type, Value};
+use crate::ir::{Body, Global, Module, Object, Op, Rewriter, Type, Value};
 
 pub static PASS: Pass = Pass::on_function("fold-loads", |body, context| {
     body.rewrite(|body, value| {
@@ -22,16 +22,19 @@ pub fn const_load<'a>(body: &Body, module: &'a Module, value: Value) -> Option<(
 }
 
 /// The scalar that `global` starts with at `offset`, unless the initializer is cut differently.
-pub fn initial_value(body: &mut Body, global: &Global, offset: u32, ty: Type) -> Option<Value> {
+pub fn initial_value(body: &mut Rewriter, global: &Global, offset: u32, ty: Type) -> Option<Value> {
     let after = global.init.partition_point(|initial| initial.offset + initial.size <= offset);
     let initial = global.init.get(after).filter(|initial| initial.offset < offset + ty.size());
     let Some(initial) = initial else { return Some(body.constant(ty, 0)) };
     match initial.value {
         _ if (initial.offset, initial.size) != (offset, ty.size()) => None,
         Constant::Bits(bits) => Some(body.constant(ty, bits)),
-        Constant::Address(_) => None,
         Constant::Null => Some(body.constant(ty, 0)),
-        Constant::Function(id) => (ty == Type::PTR).then(|| body.address(Object::Function(id))),
+        ref pointer => {
+            let (target, offset) = Object::pointed_to(pointer).filter(|_| ty == Type::PTR)?;
+            let args = [body.address(target), body.constant(Type::I64, offset.into())];
+            Some(if offset == 0 { args[0] } else { body.emit(Op::Offset, ty, &args) })
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Replaces a load with the value that every path to it has just stored or loaded there.
 
 use super::Pass;
-use crate::analysis::{Lists, Location, Memory, Origin};
+use crate::analysis::{Dominators, Location, Memory, Origin};
 use crate::ir::{Body, Op, Value};
 
 pub static PASS: Pass = Pass::on_function("forward-loads", |body, context| {
@@ -22,17 +22,21 @@ pub fn forward(
     memory: &Memory,
     may_write: impl Fn(Option<Location>, Location) -> bool,
 ) -> bool {
-    let predecessors = Lists::predecessors(body);
+    let dominators = Dominators::new(body);
     let mut at_exits: Vec<Vec<(Location, Value)>> = Vec::with_capacity(body.blocks.len());
     let mut has_changed = false;
     for block in body.block_ids() {
-        let sources = &predecessors[block.0];
+        let sources = &dominators.predecessors[block.0];
         let mut known = sources.first().map_or(Vec::new(), |first| at_exits[first.index()].clone());
         for source in sources.iter().skip(1) {
             match at_exits.get(source.index()) {
                 Some(other) => known.retain(|entry| other.contains(entry)),
                 // The edge closes a loop, which may store anywhere.
-                None => known.retain(|(at, _)| matches!(at.origin, Origin::ReadOnly(_))),
+                None if dominators.dominates(block, *source) => {
+                    known.retain(|(at, _)| matches!(at.origin, Origin::ReadOnly(_)))
+                }
+                // That loop has another way in, on which nothing need have been loaded.
+                None => known.clear(),
             }
         }
         for index in 0..body[block].insts.len() {

@@ -30,7 +30,7 @@ pub fn hoist(
             matches!(body[value].op, Op::Load(_))
                 && writers.len() <= MAX_WRITERS
                 && memory.location(body, value).is_some_and(|at| {
-                    is_inside_object(body, module, at)
+                    is_safe_to_load(body, module, at)
                         && !writers.iter().any(|&writer| may_write(&memory, writer, at))
                 })
         };
@@ -54,13 +54,15 @@ pub fn hoist(
 }
 
 /// Whether loading from `at` is safe even if the loop would not have done it.
-fn is_inside_object(body: &Body, module: &Module, at: Location) -> bool {
-    let size = match body[at.pointer].op {
-        Op::Address(Object::Slot(slot)) => body[slot].size,
-        Op::Address(Object::Global(id)) => module.global(id).size,
-        _ => 0,
+fn is_safe_to_load(body: &Body, module: &Module, at: Location) -> bool {
+    let (size, align) = match body[at.pointer].op {
+        Op::Address(Object::Slot(slot)) => (body[slot].size, body[slot].align),
+        Op::Address(Object::Global(id)) => (module.global(id).size, module.global(id).align),
+        _ => return false,
     };
-    u32::try_from(at.offset).is_ok_and(|offset| offset + at.ty.size() <= size)
+    u32::try_from(at.offset).is_ok_and(|offset| {
+        offset + at.ty.size() <= size && (offset | align).is_multiple_of(at.ty.size())
+    })
 }
 
 #[cfg(test)]
