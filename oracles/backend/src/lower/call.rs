@@ -13,6 +13,8 @@ use crate::ir::{BlockId, Exit, Op, Parameter, Piece, Signature, SignatureId, Typ
 
 /// A `.param` array cannot be filled by a loop, so a larger struct goes by the address of a copy.
 const MAX_BY_VALUE_BYTES: u32 = 4096;
+/// What ptxas allows a device function's parameter. Nothing takes the address of one.
+const MAX_PARAMETER_ALIGN: u32 = 128;
 
 fn goes_by_address(program: &Program, ty: &tree::Type) -> bool {
     program.size_of(ty) > MAX_BY_VALUE_BYTES
@@ -34,6 +36,7 @@ fn signature(program: &Program, source: &tree::Signature, is_kernel: bool) -> Si
         (true, false) if goes_by_address(program, ty) => scalar(Type::PTR),
         (true, _) => {
             let (size, align) = (program.size_of(ty), program.align_of(ty));
+            let align = if is_kernel { align } else { align.min(MAX_PARAMETER_ALIGN) };
             Parameter { size, align, is_aggregate: true, pieces: pieces(program, ty) }
         }
     };

@@ -68,6 +68,12 @@ mod tests {
     }
 
     #[test]
+    fn volatile_accesses_stay() {
+        let source = "__device__ void f(volatile int *p) { *p = 2; int unused = *p; *p = 3; }";
+        check(&after(&[&PASS], source), &[("storevolatile", 2), ("loadvolatile", 1)]);
+    }
+
+    #[test]
     fn a_store_that_a_load_or_another_thread_may_see_stays() {
         let source =
             "__device__ void f(int *p, int *q) { *p = 1; __syncthreads(); *p = 2; *p = *q; }";

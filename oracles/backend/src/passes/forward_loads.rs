@@ -86,8 +86,18 @@ mod tests {
     }
 
     #[test]
-    fn indexes_barriers_and_loops_hide_it() {
-        for between in ["p[i] = 0;", "__syncthreads();", "while (i--) ++*p;"] {
+    fn a_load_does_not_reach_into_a_loop_with_another_way_in() {
+        let source = "__constant__ int c; __device__ int f(int n) {
+            if (n & 1) goto second; else n += c;
+            first: n *= c;
+            second: if (--n) goto first;
+            return n; }";
+        check(&after(&[&PASS], source), &[("load", 2)]);
+    }
+
+    #[test]
+    fn indexes_barriers_atomics_and_loops_hide_it() {
+        for between in ["p[i] = 0;", "__syncthreads();", "atomicAdd(p, i);", "while (i--) ++*p;"] {
             let source =
                 format!("__device__ int f(int i, int *p) {{ *p = 7; {between} return *p; }}");
             check(&after(&[&PASS], &source), &[("return 7", 0), ("add 7", 0)]);

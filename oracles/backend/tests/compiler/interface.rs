@@ -10,14 +10,36 @@ use crate::verdict::Verdict;
 
 #[test]
 fn source_that_cannot_be_compiled_is_not_a_crash() {
-    let error = compile("__global__ void k() {\n  float x;\n}", &Options::default()).unwrap_err();
-    assert_eq!(error.to_string(), "line 2, column 3: `float` is outside the subset");
+    let error =
+        compile("__global__ void k() {\n  auto x = 1;\n}", &Options::default()).unwrap_err();
+    assert_eq!(error.to_string(), "line 2, column 3: `auto` is outside the subset");
     assert!(!error.is_crash());
 
     let source = "struct S { int a[9000]; }; __global__ void k(char c, S s) {}";
     let error = compile(source, &Options::default()).unwrap_err();
     assert_eq!(error, CompileError::ParametersTooLarge { kernel: "k".into(), bytes: 36_004 });
     assert!(!error.is_crash());
+}
+
+#[test]
+fn what_nvcc_lacks_is_refused_wherever_it_stands() {
+    for (source, what, owner) in [
+        ("struct S { _BitInt(7) b[2]; };", "_BitInt(7)", "S"),
+        ("__device__ int g = (int)(_Float16)2;", "_Float16", "g"),
+        ("__device__ void (*g)(__bf16 *);", "__bf16", "g"),
+        ("__device__ void f(int x) { if (x) x = (_BitInt(99))x; }", "_BitInt(99)", "f"),
+        ("__device__ int f(int x) { return __builtin_ctz(x); }", "__builtin_ctz", "f"),
+    ] {
+        let expected = CompileError::ClangOnly { what: what.into(), owner: owner.into() };
+        assert_eq!(compile(source, &Options::default()), Err(expected));
+    }
+    let source = "typedef int V __attribute__((vector_size(8))); __device__ void f(V *p) {}";
+    assert!(matches!(compile(source, &Options::default()), Err(CompileError::ClangOnly { .. })));
+
+    let source = "__device__ int f(int x) { return __reduce_add_sync(1, x); }";
+    let error = compile(source, &Options { arch: "sm_75".into(), ..Options::default() });
+    let expected = "`__reduce_add_sync` needs sm_80 or later, and the target is sm_75";
+    assert_eq!(error.unwrap_err().to_string(), expected);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The compiler as a whole: what its PTX computes, checked against the reference interpreter.
 
 mod examples;
+mod functions;
 mod generated;
 mod interface;
 mod planted;
