@@ -6,6 +6,7 @@ mod generated;
 mod interface;
 mod planted;
 mod run_tests;
+mod tangles;
 pub mod verdict;
 
 use warpsmith_kernel::launch::{Arg, Buffer, Element, Launch};
