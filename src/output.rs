@@ -1,11 +1,11 @@
 //! Writes a command's result to standard output.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
 use serde::Serialize;
 
-/// Prints `result` as one JSON object or as text. A reader that has gone away is no error.
+/// Prints `result` as one JSON object or as text.
 pub fn print(result: &(impl Serialize + Display), json: bool) -> anyhow::Result<()> {
     print_text(&if json {
         serde_json::to_string_pretty(result)? + "\n"
@@ -15,7 +15,15 @@ pub fn print(result: &(impl Serialize + Display), json: bool) -> anyhow::Result<
 }
 
 pub fn print_text(text: &str) -> anyhow::Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
+    write(|out| out.write_all(text.as_bytes()))
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn write(
+    print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match print(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),
     }

@@ -3,15 +3,15 @@
 mod json;
 mod text;
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use warpsmith_kernel::launch::{Difference, Launch};
 use warpsmith_simulator::{Module, Options, Outcome, ParseErrorKind, Run, Thread};
 
-use crate::input;
 use crate::status::Status;
+use crate::{input, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,18 +51,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         &args.file
     })?;
-    let mut out = BufWriter::new(io::stdout().lock());
     let module = match Module::parse(&ptx) {
         Ok(module) => module,
         Err(error) => {
             let message = text::parse_error(&args.file, &ptx, &error);
             anyhow::ensure!(error.kind == ParseErrorKind::Unsupported, message);
-            let written = if args.json {
-                json::write_unread(&mut out, &error)
-            } else {
-                writeln!(out, "inconclusive: {message}")
-            };
-            return finish(written, out, Status::Inconclusive);
+            output::write(|out| match args.json {
+                true => json::write_unread(out, &error),
+                false => writeln!(out, "inconclusive: {message}"),
+            })?;
+            return Ok(Status::Inconclusive);
         }
     };
     let launch = input::read_launch(&args.file, args.launch.as_deref())?;
@@ -78,17 +76,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     })?;
 
     let report = Report::new(&ptx, &launch, run);
-    let written =
-        if args.json { json::write(&mut out, &report) } else { text::write(&mut out, &report) };
-    finish(written, out, report.status())
-}
-
-/// A reader that has seen enough, such as `head`, does not change the verdict.
-fn finish(written: io::Result<()>, mut out: impl Write, status: Status) -> anyhow::Result<Status> {
-    match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status),
-    }
+    output::write(|out| match args.json {
+        true => json::write(out, &report),
+        false => text::write(out, &report),
+    })?;
+    Ok(report.status())
 }
 
 impl<'a> Report<'a> {
