@@ -4,14 +4,15 @@ use std::mem::discriminant;
 
 use warpsmith_corpus::{Blame, Stage};
 use warpsmith_judge::blame::shows_when_run;
-use warpsmith_judge::{self as judge, Compiler, Evidence, Failure, Family, Kind, Outside, Verdict};
+use warpsmith_judge::{
+    self as judge, Compiler, Evidence, Failure, Family, Kind, Metered, Outside, Verdict,
+};
 use warpsmith_kernel::Case;
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::{Answer, Capacity, Clue, Predicate, Stop};
 use warpsmith_reference::Outcome;
 use warpsmith_simulator::{Fault, Thread, Use};
 
-use super::builds::{Metered, build};
 use crate::investigation::Exhibit;
 use crate::{Error, Lab, evidence};
 
@@ -128,7 +129,7 @@ impl<'a> Judged<'a> {
             let prefix = if group.len() == 1 { String::new() } else { format!("b{number}_") };
             case.program.print_prefixed(&prefix, &mut source);
         }
-        Ok(build(self.lab, &self.metered, &source, self.failure.scrutiny())?.failure())
+        Ok(self.lab.judge.build(&self.metered, &source, self.failure.scrutiny())?.failure())
     }
 
     /// Whether `reduced` fails in a file of its own, and through the same part of the compiler.

@@ -92,6 +92,13 @@ impl Trial<'_> {
         }
     }
 
+    pub fn build_only(&self, source: Arc<str>, scrutiny: Scrutiny) -> Result<Verdict, Error> {
+        Ok(match self.build(&source, None, scrutiny)? {
+            Built::Runnable(..) => Verdict::Pass,
+            Built::Blocked(verdict) => verdict,
+        })
+    }
+
     fn build(
         &self,
         source: &Arc<str>,

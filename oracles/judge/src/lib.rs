@@ -20,7 +20,9 @@ use warpsmith_reference::{LaunchError, Outcome, Reason, Violation};
 use warpsmith_toolchains::Ptxas;
 
 use batch::{Member, Trial};
-pub use compiler::{Builtin, Compiler, Description, Family, Outside, Setup, builtin_cpu_time};
+pub use compiler::{
+    Builtin, Compiler, Description, Family, Metered, Outside, Setup, builtin_cpu_time,
+};
 pub use validity::Scrutiny;
 use validity::Validator;
 pub use verdict::{Doubt, Evidence, Failure, Kind, Verdict};
@@ -83,6 +85,16 @@ impl Judge {
             verdicts.extend(Trial { validator: &self.validator, compiler }.split(batch, scrutiny)?);
         }
         Ok(verdicts)
+    }
+
+    /// The verdict on compiling `source`, with nothing run.
+    pub fn build(
+        &self,
+        compiler: &dyn Compiler,
+        source: &str,
+        scrutiny: Scrutiny,
+    ) -> Result<Verdict, Error> {
+        Trial { validator: &self.validator, compiler }.build_only(Arc::from(source), scrutiny)
     }
 
     /// The verdict on `source` exactly as it stands, for a launch with `expect` that takes the

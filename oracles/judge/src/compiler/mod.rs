@@ -1,6 +1,7 @@
 //! One trait over all compilers, and the way from a spec to one.
 
 mod builtin;
+mod metered;
 mod outside;
 
 use std::any::Any;
@@ -9,6 +10,7 @@ use std::fmt;
 use warpsmith_toolchains::{Arch, Compiled, Limits, SupportFile, Toolchains};
 
 pub use builtin::{Builtin, builtin_cpu_time};
+pub use metered::Metered;
 pub use outside::Outside;
 
 use crate::Error;
