@@ -22,6 +22,8 @@ pub enum Error {
     Nvrtc { library: PathBuf, message: String },
     #[error("the host's compiler did not build the program: {message}")]
     HostBuild { message: String },
+    #[error("there is no GPU to use: {0}")]
+    NoGpu(String),
     #[error("cannot run {}: {cause}", .program.display())]
     Process { program: PathBuf, cause: io::Error },
     #[error("cannot use the scratch space at {} (TMPDIR moves it): {cause}", .path.display())]

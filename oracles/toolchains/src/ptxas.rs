@@ -1,12 +1,21 @@
-//! ptxas as the authority on whether PTX is valid.
+//! ptxas, which assembles PTX and is the authority on whether it is valid.
 
 use std::fmt;
 
 use crate::{Arch, Compiled, Crash, Error, Limits, Scratch, Stop, Tool};
 
+pub(crate) const CUBIN: &str = "kernel.cubin";
+
 #[derive(Clone, Debug)]
 pub struct Ptxas {
     tool: Tool,
+}
+
+/// How hard it optimizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PtxasLevel {
+    O0 = 0,
+    O3 = 3,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,25 +51,39 @@ impl Ptxas {
 
     /// Assembles a whole program for the architecture in its `.target`.
     pub fn check(&self, ptx: &str, limits: Limits) -> Result<Validity, Error> {
-        self.run(ptx, &target(ptx).to_string(), limits)
+        self.run(ptx, &target(ptx).to_string(), PtxasLevel::O0, limits, &Scratch::new()?)
     }
 
     /// Only parses and type-checks it, which finds nearly every fault and takes a twentieth of the
     /// time for a batch: assembling is quadratic in the targets of indirect calls.
     pub fn check_text(&self, ptx: &str, limits: Limits) -> Result<Validity, Error> {
-        self.run(ptx, &target(ptx).virtual_name(), limits)
+        self.run(ptx, &target(ptx).virtual_name(), PtxasLevel::O0, limits, &Scratch::new()?)
     }
 
-    fn run(&self, ptx: &str, gpu: &str, limits: Limits) -> Result<Validity, Error> {
-        let (scratch, arch) = (Scratch::new()?, target(ptx));
+    /// Whether it can assemble for `arch` at all.
+    pub(crate) fn knows(&self, arch: &Arch) -> Result<bool, Error> {
+        let empty = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { ret; }\n";
+        let (gpu, limits) = (arch.to_string(), Limits::default());
+        Ok(self.run(empty, &gpu, PtxasLevel::O0, limits, &Scratch::new()?)? == Validity::Accepted)
+    }
+
+    /// What it accepts is left in `scratch`, as [`CUBIN`].
+    pub(crate) fn run(
+        &self,
+        ptx: &str,
+        gpu: &str,
+        level: PtxasLevel,
+        limits: Limits,
+        scratch: &Scratch,
+    ) -> Result<Validity, Error> {
         scratch.write("kernel.ptx", ptx)?;
-        let finished = self.tool.job().args(arguments(gpu)).limits(limits).run(&scratch)?;
+        let finished = self.tool.job().args(arguments(gpu, level)).limits(limits).run(scratch)?;
         if finished.succeeded() {
             return Ok(Validity::Accepted);
         }
         scratch.check_for_full_disk(&finished.stderr)?;
         Ok(match Compiled::of_failure(&finished) {
-            Compiled::Rejected(message) => refusal(message, arch),
+            Compiled::Rejected(message) => refusal(message, target(ptx)),
             Compiled::Crashed(crash) => Validity::Unjudged(Unjudged::Crashed(crash)),
             Compiled::Stopped(stop) => Validity::Unjudged(Unjudged::Stopped(stop)),
             Compiled::Ptx(_) => unreachable!("a failure gives no PTX"),
@@ -69,18 +92,23 @@ impl Ptxas {
 
     /// The shell command that checks `kernel.ptx`, which holds `ptx`. A portable one has no paths.
     pub fn command(&self, ptx: &str, is_portable: bool) -> String {
+        self.command_for(&target(ptx).to_string(), PtxasLevel::O0, is_portable)
+    }
+
+    pub(crate) fn command_for(&self, gpu: &str, level: PtxasLevel, is_portable: bool) -> String {
         let program =
             [if is_portable { self.tool.name() } else { self.tool.path.display().to_string() }];
-        crate::spec::shell_line(&[&program[..], &arguments(&target(ptx).to_string())].concat())
+        crate::spec::shell_line(&[&program[..], &arguments(gpu, level)].concat())
     }
 }
 
-fn arguments(gpu: &str) -> [String; 6] {
-    [&format!("-arch={gpu}"), "-O0", "-w", "kernel.ptx", "-o", "kernel.cubin"].map(str::to_owned)
+fn arguments(gpu: &str, level: PtxasLevel) -> [String; 6] {
+    [&format!("-arch={gpu}"), &level.to_string(), "-w", "kernel.ptx", "-o", CUBIN]
+        .map(str::to_owned)
 }
 
 /// Without a readable `.target`, any architecture will do for ptxas to say so.
-fn target(ptx: &str) -> Arch {
+pub(crate) fn target(ptx: &str) -> Arch {
     let targets = ptx.lines().find_map(|line| line.trim_start().strip_prefix(".target"));
     let mut names = targets.unwrap_or_default().split([' ', '\t', ',', '/']);
     names.find_map(|name| name.parse().ok()).unwrap_or_default()
@@ -99,6 +127,16 @@ fn refusal(message: String, arch: Arch) -> Validity {
     } else {
         Unjudged::Failed(message)
     })
+}
+
+impl PtxasLevel {
+    pub const ALL: [Self; 2] = [Self::O0, Self::O3];
+}
+
+impl fmt::Display for PtxasLevel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "-O{}", *self as u8)
+    }
 }
 
 impl fmt::Display for Unjudged {

@@ -1,36 +1,25 @@
 //! NVRTC, kept in worker processes so that its crashes and hangs are not ours.
 //!
-//! A worker is our own binary, run again. It loads the library and answers with its version. For
-//! each line of flags that it then reads, it compiles the source file in its folder and answers
-//! again. An answer is a line of JSON and a NUL; whatever the library printed comes before it.
+//! A worker greets with the version. For each list of flags, it then compiles the file in its folder.
 
 mod library;
 mod worker;
 
-use std::io::{PipeWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{env, fmt};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use worker::serve_nvrtc;
 
-use crate::process::Child;
-use crate::{
-    Compiled, Crash, Ending, Error, Finished, Job, Kind, Limits, Scratch, Stop, Tool, Version,
-};
+use crate::{Compiled, Crash, Ending, Error, Kind, Limits, Stop, Tool, Version};
 
 /// The binary must pass this subcommand's one argument to [`serve_nvrtc`].
 pub const NVRTC_WORKER_SUBCOMMAND: &str = "nvrtc-worker";
 
 const SOURCE: &str = "kernel.cu";
-const END_OF_ANSWER: u8 = 0;
 /// Whatever the library leaks is given back this often.
 const COMPILES_PER_WORKER: u32 = 200;
-
-/// The first answer: the major and minor version, or why the library did not load.
-type Greeting = Result<(u32, u32), String>;
 
 #[derive(Serialize, Deserialize)]
 enum Answer {
@@ -48,9 +37,7 @@ pub struct Nvrtc {
 }
 
 struct Worker {
-    child: Child,
-    requests: PipeWriter,
-    scratch: Scratch,
+    process: crate::worker::Worker,
     compiles: u32,
 }
 
@@ -90,9 +77,8 @@ impl Nvrtc {
         limits: Limits,
     ) -> Result<Compiled, Error> {
         // The library takes a C string, and would stop at a NUL without a word.
-        worker.scratch.write(SOURCE, source.replace('\0', " "))?;
-        let request = serde_json::to_string(flags).expect("strings can be written") + "\n";
-        let compiled = match worker.ask(&request, limits, &self.tool.path)? {
+        worker.process.scratch.write(SOURCE, source.replace('\0', " "))?;
+        let compiled = match worker.process.ask(&flags, limits)? {
             Ok(Answer::Ptx(ptx)) => Compiled::Ptx(ptx),
             Ok(Answer::Rejected(log)) => match Crash::of(Ending::Exited(1), &log) {
                 Some(crash) => return Ok(Compiled::Crashed(crash)),
@@ -127,43 +113,13 @@ impl Worker {
         if let Some(inherited) = env::var_os("LD_LIBRARY_PATH") {
             search_path.extend([":".as_ref(), inherited.as_os_str()]);
         }
-        let job = Job::new(program)
-            .args([NVRTC_WORKER_SUBCOMMAND.as_ref(), library])
-            .env("LD_LIBRARY_PATH", search_path)
-            // Where there is a driver, NVRTC would fill the user's cache with our programs.
-            .env("CUDA_CACHE_DISABLE", "1");
-        let scratch = Scratch::new()?;
-        let (child, requests) = job.start_server(&scratch)?;
-        let mut worker = Self { child, requests, scratch, compiles: 0 };
-        let message = match worker.ask::<Greeting>("", Limits::default(), library)? {
-            Ok(Ok((major, minor))) => return Ok((worker, Version { major, minor, patch: None })),
-            Ok(Err(message)) => message,
-            Err(end) if end.ending == Ending::Stopped(Stop::Cancelled) => {
-                return Err(Error::Cancelled);
-            }
-            Err(end) => format!("the worker process failed: {}", end.message()),
-        };
-        Err(Error::Nvrtc { library: library.to_owned(), message })
-    }
-
-    /// Gives the answer, or else the worker's end.
-    fn ask<T: DeserializeOwned>(
-        &mut self,
-        request: &str,
-        limits: Limits,
-        library: &Path,
-    ) -> Result<Result<T, Finished>, Error> {
-        // If the worker is gone the write fails, and the wait then says how it ended.
-        let send = || drop(self.requests.write_all(request.as_bytes()));
-        let output = match self.child.answer(&self.scratch, limits, END_OF_ANSWER, send)? {
-            Ok(output) => output,
-            Err(finished) => return Ok(Err(finished)),
-        };
-        let line = output[..output.len() - 1].rsplit(|&byte| byte == b'\n').next();
-        serde_json::from_slice(line.unwrap_or_default()).map(Ok).map_err(|error| Error::Nvrtc {
-            library: library.to_owned(),
-            message: format!("the worker's answer cannot be read: {error}"),
-        })
+        let started = crate::worker::Worker::start(program, |job| {
+            job.args([NVRTC_WORKER_SUBCOMMAND.as_ref(), library])
+                .env("LD_LIBRARY_PATH", search_path)
+        })?;
+        let (process, (major, minor)) =
+            started.map_err(|message| Error::Nvrtc { library: library.to_owned(), message })?;
+        Ok((Self { process, compiles: 0 }, Version { major, minor, patch: None }))
     }
 }
 
