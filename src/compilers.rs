@@ -15,10 +15,30 @@ pub struct CompilerArgs {
     pub arch: Option<Arch>,
 }
 
+#[derive(clap::Args)]
+pub struct GpuArgs {
+    /// Run the PTX on a real GPU too, at ptxas -O0 and -O3.
+    #[arg(long)]
+    pub gpu: bool,
+}
+
+impl GpuArgs {
+    /// The machine's tools, with its GPU if that is asked for.
+    pub fn lab(&self, config: &Config) -> anyhow::Result<Lab> {
+        let lab = if self.gpu { lab(config).with_gpu()? } else { lab(config) };
+        lab.judge.gpu().inspect(|gpu| eprintln!("using {gpu}"));
+        Ok(lab)
+    }
+}
+
 impl CompilerArgs {
     /// The machine's tools and the compilers to use. The command line overrides `config`.
     pub fn resolve(&self, config: &Config) -> anyhow::Result<(Lab, Vec<Target>)> {
-        let lab = lab(config);
+        self.resolve_in(lab(config), config)
+    }
+
+    /// The same with a lab that is set up already.
+    pub fn resolve_in(&self, lab: Lab, config: &Config) -> anyhow::Result<(Lab, Vec<Target>)> {
         let specs = if self.specs.is_empty() { &config.compilers } else { &self.specs };
         let levels: Vec<_> = config.levels.iter().map(|level| level.0).collect();
         let archs = match &self.arch {

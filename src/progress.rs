@@ -58,6 +58,16 @@ impl Watcher for Progress {
                 format!("back again: {}", headline(stored))
             }
             Notice::Found(stored) => format!("found: {}", headline(stored)),
+            Notice::Suspect { seed, disabled, compiler, evidence } => format!(
+                "warning: our simulator is the suspect, and nothing is filed. The GPU gets seed \
+                 {seed} right with `{}` for {}, and the simulator says: {evidence}{}",
+                compiler.spec,
+                compiler.arch,
+                match Vec::from_iter(disabled.iter().copied()).join(",") {
+                    names if names.is_empty() => names,
+                    names => format!(" (with --disable {names})"),
+                }
+            ),
             Notice::Broken { spec, why } => {
                 format!("warning: `{spec}` is broken and is left out: {why}")
             }

@@ -75,7 +75,9 @@ pub fn needs_our_prelude(
     compiler: &dyn Compiler,
     exhibit: &Exhibit,
 ) -> Result<bool, Error> {
-    let (Some(outside), Some(sdk)) = (Outside::of(compiler), lab.toolchains.sdk()) else {
+    let (Some(outside), Some(sdk), None) =
+        (Outside::of(compiler), lab.toolchains.sdk(), exhibit.failure.ptxas_level)
+    else {
         return Ok(false);
     };
     let mut with_sdk = outside.clone();

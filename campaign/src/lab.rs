@@ -1,8 +1,8 @@
 //! The tools of this machine, and the compilers that a command is to test.
 
-use warpsmith_corpus::Build;
+use warpsmith_corpus::{Build, Hardware};
 use warpsmith_judge::{Compiler, Description, Family, Judge, Setup};
-use warpsmith_toolchains::{Arch, Limits, Toolchains};
+use warpsmith_toolchains::{Arch, Gpu, Limits, PtxasLevel, Toolchains};
 
 use crate::{Error, Level};
 
@@ -21,6 +21,16 @@ pub struct Target {
 impl Lab {
     pub fn new(toolchains: Toolchains, limits: Limits) -> Self {
         Self { judge: Judge::new(toolchains.ptxas()), toolchains, limits }
+    }
+
+    /// Has the judge run kernels on the GPU too. It is an error if there is none.
+    pub fn with_gpu(self) -> Result<Self, Error> {
+        Ok(Self { judge: self.judge.with_gpu(Gpu::open(&self.toolchains)?), ..self })
+    }
+
+    /// Whether PTX for `arch` can be judged in full.
+    pub(crate) fn runs(&self, arch: &Arch) -> bool {
+        self.judge.gpu().is_none_or(|gpu| gpu.runs(arch))
     }
 
     /// An architecture in the spec's own flags overrides `arch`.
@@ -43,7 +53,9 @@ impl Lab {
     ) -> Result<Vec<Target>, Error> {
         let is_named = !specs.is_empty();
         let specs = if is_named { specs.to_vec() } else { Setup::default_specs(&self.toolchains) };
-        let archs = if archs.is_empty() { &[Arch::default()] } else { archs };
+        let older_gpu = self.judge.gpu().filter(|_| !self.runs(&Arch::default()));
+        let default = [older_gpu.map(|gpu| gpu.arch.clone()).unwrap_or_default()];
+        let archs = if archs.is_empty() { &default } else { archs };
         let mut targets: Vec<Target> = Vec::new();
         for (spec, arch) in specs.iter().flat_map(|spec| archs.iter().map(move |arch| (spec, arch)))
         {
@@ -92,6 +104,17 @@ pub(crate) fn at_level(compiler: &Description, level: Level) -> String {
         (Family::Nvcc, _) => spec.to_owned(),
         (_, level) => format!("{spec} -O{level}"),
     }
+}
+
+/// How findings name a GPU, and its ptxas at `level`.
+pub(crate) fn hardware_of(gpu: &Gpu, level: PtxasLevel) -> Hardware {
+    let (name, arch) = (format!("ptxas {level}"), gpu.arch.to_string());
+    let version = match gpu.ptxas() {
+        Some(ptxas) => ptxas.tool().version.to_string(),
+        None => format!("{} in the driver", gpu.driver),
+    };
+    let assembler = Build { spec: name.clone(), name, version, arch };
+    Hardware { name: gpu.name.clone(), driver: gpu.driver.to_string(), assembler }
 }
 
 /// How findings name a compiler.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use warpsmith_generator::{Generated, Profile, from_seed, optional_constructs};
-use warpsmith_judge::{Compiler, Evidence, Judge, Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Doubt, Evidence, Judge, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_toolchains as toolchains;
 
@@ -57,7 +57,8 @@ pub fn why_broken(judge: &Judge, compiler: &dyn Compiler) -> Result<Option<Strin
     let launch = Launch::from_yaml(LAUNCH).expect("the launch is valid");
     let Subject { case, steps } = Subject::parse(COPY, launch).expect("the kernel is defined");
     match judge.alone(compiler, COPY, &case.launch, steps, Scrutiny::Always) {
-        Ok(Verdict::Pass) => Ok(None),
+        // The simulator has passed it, and a GPU that cannot run it is not the compiler's fault.
+        Ok(Verdict::Pass | Verdict::Inconclusive(Doubt::Gpu(_))) => Ok(None),
         Ok(verdict) => Ok(Some(format!("on a kernel that only copies an `int`, {verdict}"))),
         Err(error) => blamed_on_compiler(error.into()).map(Some),
     }

@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use warpsmith_corpus::{Corpus, Finding, Outcome, State, Stored, Trial, names};
 use warpsmith_judge::{Compiler, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
-use warpsmith_toolchains::Arch;
+use warpsmith_toolchains::{Arch, PtxasLevel};
 
 use crate::investigation::{Repetition, repeat, with_issue};
+use crate::lab::hardware_of;
 use crate::{Error, Lab, build_of};
 
 pub struct Rechecked {
@@ -47,6 +48,9 @@ fn recheck_one(
     let mut results = Vec::new();
     match read_kernel(&stored)? {
         Err(problem) => results.push(Err(problem)),
+        Ok(_) if original.gpu.is_some() && lab.judge.gpu().is_none() => {
+            results.push(Err("a bug in ptxas is rechecked only with --gpu".to_owned()))
+        }
         Ok((source, subject)) => {
             for compiler in compilers(lab, &original, specs, arch) {
                 let result = compiler.map_err(|error| error.to_string());
@@ -108,7 +112,8 @@ fn compilers(
         lab.compiler(spec, &arch.cloned().map_or_else(|| finding.compiler.arch.parse(), Ok)?)
     };
     let is_kin = |compiler: &dyn Compiler| {
-        compiler.description().family.to_string() == finding.identity.family
+        finding.gpu.is_some()
+            || compiler.description().family.to_string() == finding.identity.family
     };
     match specs {
         [] => finding.specs().into_iter().map(resolve).collect(),
@@ -132,8 +137,11 @@ fn try_compiler(
         Err(error) if !error.is_cancellation() => Err(error.to_string()),
         result => result?,
     };
+    let levels =
+        lab.judge.gpu().into_iter().flat_map(|gpu| PtxasLevel::ALL.map(|it| hardware_of(gpu, it)));
+    let assembler = levels.map(|it| it.assembler).find(|it| it.name == finding.accused().name);
     let trial = Trial {
-        compiler: build_of(compiler),
+        compiler: assembler.unwrap_or_else(|| build_of(compiler)),
         outcome: result.clone().unwrap_or(Outcome::CouldNotRun),
     };
     finding.trials.retain(|old| old.compiler != trial.compiler);

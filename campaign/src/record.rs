@@ -3,13 +3,14 @@
 use warpsmith_corpus::{
     self as corpus, Event, Files, Finding, Identity, State, Symptom, Traits, WrongValue, names,
 };
+use warpsmith_judge::blame::shows_when_run;
 use warpsmith_judge::{Compiler, Evidence, Failure, Judge, Kind, Subject};
 use warpsmith_kernel::launch::{Difference, Launch};
 use warpsmith_reference::Outcome;
 use warpsmith_simulator::{self as simulator, Fault, Module, Provenance, Use};
 use warpsmith_toolchains::shell_line;
 
-use crate::lab::build_of;
+use crate::lab::{build_of, hardware_of};
 
 const MAX_WRONG_VALUES: usize = 8;
 
@@ -25,7 +26,7 @@ impl Exhibit {
     pub fn finding(&self, judge: &Judge, compiler: &dyn Compiler) -> Finding {
         let description = compiler.description();
         let provenance = provenance(&self.failure, &self.subject.case.launch);
-        let family = description.family.to_string();
+        let family = family(compiler, &self.failure);
         Finding {
             format: corpus::FORMAT,
             id: String::new(),
@@ -34,6 +35,7 @@ impl Exhibit {
             is_reduced: false,
             planted: description.planted.clone(),
             compiler: build_of(compiler),
+            gpu: judge.gpu().zip(self.failure.ptxas_level).map(|(gpu, it)| hardware_of(gpu, it)),
             symptom: self.symptom(provenance),
             blame: None,
             commands: self.commands(judge, compiler, false),
@@ -65,16 +67,22 @@ impl Exhibit {
     }
 
     fn commands(&self, judge: &Judge, compiler: &dyn Compiler, is_portable: bool) -> Vec<String> {
-        let check = match (&self.failure.evidence, &self.failure.ptx) {
-            (Evidence::InvalidPtx(_), Some(ptx)) => {
-                judge.ptxas().map(|ptxas| ptxas.command(ptx, is_portable))
-            }
-            (_, Some(_)) => {
-                Some(shell_line(&["warpsmith", "sim", names::PTX, "--launch", names::LAUNCH]))
-            }
-            (_, None) => None,
+        let mut commands = vec![compiler.command(is_portable)];
+        let Failure { evidence, ptx: Some(ptx), ptxas_level, .. } = &self.failure else {
+            return commands;
         };
-        [compiler.command(is_portable)].into_iter().chain(check).collect()
+        let sim = shell_line(&["warpsmith", "sim", names::PTX, "--launch", names::LAUNCH]);
+        match (evidence, judge.gpu().zip(*ptxas_level)) {
+            (_, Some((gpu, level))) => {
+                commands.extend(gpu.command(ptx, level, is_portable));
+                commands.extend(shows_when_run(&self.failure).then(|| sim + " --gpu"));
+            }
+            (Evidence::InvalidPtx(_), _) => {
+                commands.extend(judge.ptxas().map(|ptxas| ptxas.command(ptx, is_portable)));
+            }
+            _ => commands.push(sim),
+        }
+        commands
     }
 
     fn symptom(&self, provenance: Option<Provenance>) -> Symptom {
@@ -104,7 +112,7 @@ impl Exhibit {
             Evidence::Endless { place, .. } => symptom.ptx_line = Some(place.ptx_line),
             Evidence::InvalidPtx(log) | Evidence::Rejected(log) => symptom.log.clone_from(log),
             Evidence::Crash(crash) => symptom.log.clone_from(&crash.log),
-            Evidence::Timeout => {}
+            Evidence::Timeout | Evidence::GpuFault(_) | Evidence::GpuEndless => {}
         }
         if let Some(Provenance { store, lines, .. }) = provenance {
             (symptom.ptx_line, symptom.ptx_slice) = (Some(store.ptx_line), lines);
@@ -152,6 +160,14 @@ pub fn traits(
             .into_iter()
             .flat_map(|provenance| provenance.opcodes)
             .collect(),
+    }
+}
+
+/// A bug in ptxas is the same bug whichever compiler's PTX shows it.
+pub fn family(compiler: &dyn Compiler, failure: &Failure) -> String {
+    match failure.ptxas_level {
+        Some(_) => "ptxas".to_owned(),
+        None => compiler.description().family.to_string(),
     }
 }
 

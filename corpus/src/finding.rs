@@ -21,6 +21,9 @@ pub struct Finding {
     pub planted: Vec<String>,
     /// The compiler that the symptom, the commands and the PTX come from.
     pub compiler: Build,
+    /// Present if that compiler's PTX is right, and ptxas is at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<Hardware>,
     pub symptom: Symptom,
     pub blame: Option<Blame>,
     /// Shell commands that show the bug when run in the finding's folder, exactly as we ran them.
@@ -76,6 +79,16 @@ pub struct Build {
     pub arch: String,
 }
 
+/// Where a bug in ptxas showed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hardware {
+    pub name: String,
+    /// The CUDA release that the driver belongs to.
+    pub driver: String,
+    /// ptxas with its level, and the GPU's architecture.
+    pub assembler: Build,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symptom {
     /// One line, such as "`out[0]` is 3 and should be 5".
@@ -122,6 +135,7 @@ pub enum Stage {
     FrontEnd,
     Optimizer,
     CodeGenerator,
+    Assembler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,6 +179,11 @@ pub struct Event {
 }
 
 impl Finding {
+    /// The tool that is at fault.
+    pub fn accused(&self) -> &Build {
+        self.gpu.as_ref().map_or(&self.compiler, |gpu| &gpu.assembler)
+    }
+
     pub fn hit_count(&self) -> u64 {
         self.hits.iter().map(|hits| hits.count).sum()
     }
@@ -213,6 +232,7 @@ impl Blame {
             Stage::FrontEnd => "front end",
             Stage::Optimizer => "optimizer",
             Stage::CodeGenerator => "code generator",
+            Stage::Assembler => "ptxas",
         })
     }
 }

@@ -12,7 +12,7 @@ pub type Words = BTreeSet<String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
-    /// `clang`, `nvcc` or `builtin`. NVRTC counts as `nvcc`, and llc as `clang`.
+    /// `clang`, `nvcc`, `ptxas` or `builtin`. NVRTC counts as `nvcc`, and llc as `clang`.
     pub family: String,
     /// The blamed component, or a crash's signature.
     pub site: String,

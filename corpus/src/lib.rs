@@ -40,6 +40,8 @@ pub mod names {
     pub const LAUNCH: &str = "launch.yaml";
     /// What the compiler made of the smallest kernel. Absent if it made nothing.
     pub const PTX: &str = "kernel.ptx";
+    /// What ptxas made of that PTX, if ptxas is at fault.
+    pub const SASS: &str = "kernel.sass";
     pub const CUDA_TEST: &str = "test.cu";
     pub const IR_TEST: &str = "test.ll";
     /// It stands in for the IR test when the bug is in clang's front end.

@@ -1,6 +1,6 @@
 //! What issues and reports say of a finding, so that they all say the same.
 
-use warpsmith_corpus::{Blame, Build, Finding, Identity, Kind, Outcome, Stage};
+use warpsmith_corpus::{Blame, Build, Finding, Hardware, Identity, Kind, Outcome, Stage};
 
 use crate::text::{Anonymizer, markdown, one_line};
 
@@ -20,7 +20,7 @@ impl Title {
     pub fn of(finding: &Finding) -> Self {
         let planted = (!finding.planted.is_empty()).then(|| "planted fault".to_owned());
         let tags = planted.into_iter().chain([component(finding)]).collect();
-        let compiler = short_name(&finding.compiler);
+        let compiler = short_name(finding.accused());
         let (kind, operations) = (kind(finding.kind), operations(finding).unwrap_or_default());
         let text = format!("{kind} with {compiler}{operations}: {}", finding.symptom.summary);
         Self { tags, text: Anonymizer::new(finding).clean_line(&text, LONGEST_TITLE) }
@@ -88,6 +88,9 @@ pub fn blame(blame: Option<&Blame>) -> String {
             "The failure first shows with the pass `{pass}`, in the {stage}. That pass may only \
              expose a bug that lies after it."
         ),
+        (None, _) if blame.stage == Stage::Assembler => {
+            "The PTX is right, so the fault is in ptxas or below it.".to_owned()
+        }
         (None, true) => format!("The fault is in the {stage}."),
         (None, false) => format!("The failure is exposed by the {stage}, and may lie after it."),
     }
@@ -104,6 +107,15 @@ pub fn planted(finding: &Finding) -> Option<String> {
     })
 }
 
+/// A sentence, in which backticks set code apart, if ptxas is at fault.
+pub fn hardware(finding: &Finding) -> Option<String> {
+    let Hardware { name, driver, .. } = finding.gpu.as_ref()?;
+    let compiler = build(&finding.compiler);
+    Some(format!(
+        "The GPU is {name}, with the driver for CUDA {driver}. The PTX is from {compiler}."
+    ))
+}
+
 /// Such as "clang-16 -O2 (16.0.6, sm_80)".
 pub fn build(build: &Build) -> String {
     format!("`{}` ({}, `{}`)", build.name, build.version, build.arch)
@@ -113,9 +125,9 @@ pub fn build(build: &Build) -> String {
 pub fn results(finding: &Finding) -> Vec<(&Build, Outcome)> {
     let mut results: Vec<_> = finding.trials.iter().map(|it| (&it.compiler, it.outcome)).collect();
     let is_own =
-        |build: &Build| *build == Build { spec: build.spec.clone(), ..finding.compiler.clone() };
+        |build: &Build| *build == Build { spec: build.spec.clone(), ..finding.accused().clone() };
     if !results.iter().any(|(build, _)| is_own(build)) {
-        results.insert(0, (&finding.compiler, Outcome::Fails));
+        results.insert(0, (finding.accused(), Outcome::Fails));
     }
     results
 }

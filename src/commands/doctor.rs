@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use warpsmith_backend::PLANTED_FAULTS;
 use warpsmith_judge::Setup;
-use warpsmith_toolchains::{Error, Kind, Options, Tool, Toolchains};
+use warpsmith_toolchains::{Error, Gpu, Kind, Options, Tool, Toolchains};
 
 use crate::output;
 use crate::status::Status;
@@ -29,6 +29,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 struct Report {
     found: Vec<Found>,
     missing: Vec<Missing>,
+    /// The GPU, its driver and its ptxas, or else why there is none.
+    gpu: Option<String>,
+    gpu_problem: Option<String>,
     default_compilers: Vec<String>,
     install_folder: Option<String>,
     planted_faults: Vec<&'static str>,
@@ -75,7 +78,10 @@ impl Report {
         }
 
         let install_folder = Toolchains::install_folder().map(shown);
+        let gpu = Gpu::open(toolchains);
         Self {
+            gpu: gpu.as_ref().ok().map(Gpu::to_string),
+            gpu_problem: gpu.err().map(|error| error.to_string()),
             found,
             missing,
             default_compilers: Setup::default_specs(toolchains),
@@ -159,6 +165,11 @@ impl fmt::Display for Report {
             writeln!(f, "\nTo get them, run this in Warpsmith's sources, or name only some:")?;
             writeln!(f, "  scripts/install-toolchains.sh {}", packages.join(" "))?;
         }
+        writeln!(
+            f,
+            "\nFor --gpu: {}",
+            self.gpu.as_ref().or(self.gpu_problem.as_ref()).map_or("", |it| it)
+        )?;
         let faults = self.planted_faults.len();
         writeln!(
             f,

@@ -14,7 +14,7 @@ use warpsmith_corpus::{Corpus, CpuSeconds, Kind, State, Stored};
 use warpsmith_reports::{Token, publish};
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
-use crate::compilers::CompilerArgs;
+use crate::compilers::{CompilerArgs, GpuArgs};
 use crate::input::{read_bytes, read_text};
 use crate::output::{self, count};
 use crate::progress::{Progress, headline};
@@ -33,6 +33,9 @@ pub struct Args {
 
     #[command(flatten)]
     compilers: CompilerArgs,
+
+    #[command(flatten)]
+    gpu: GpuArgs,
 
     /// Stop after this long, as in 90s, 10m or 8h. [default: 10m, unless --kernels is given]
     #[arg(long)]
@@ -89,7 +92,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     // Shards that run at once would each find the tracker empty, and each file the same bug.
     let tracker = config.tracker.as_ref().filter(|_| args.shard.is_none());
     let token = tracker.map(|_| Token::from_environment()).transpose()?;
-    let (lab, targets) = args.compilers.resolve(&config)?;
+    let (lab, targets) = args.compilers.resolve_in(args.gpu.lab(&config)?, &config)?;
     let time = args.time.or(config.time.as_ref().map(|time| time.0));
     let kernels = args.kernels.or(config.kernels.map(|kernels| kernels.0));
     let cores = std::thread::available_parallelism().ok();

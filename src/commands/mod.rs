@@ -1,9 +1,11 @@
 //! One thin file per subcommand.
 
+mod calibrate;
 mod compile;
 mod doctor;
 mod fuzz;
 mod generate;
+mod gpu_worker;
 mod merge;
 mod nvrtc_worker;
 mod publish;
@@ -36,6 +38,10 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Run a PTX kernel in the simulator, with all checks on.
     Sim(sim::Args),
+    /// Run every instruction form on a GPU and in the simulator, and list the differences.
+    Calibrate(calibrate::Args),
+    #[command(hide = true, name = warpsmith_toolchains::GPU_WORKER_SUBCOMMAND)]
+    GpuWorker,
     #[command(hide = true, name = warpsmith_toolchains::NVRTC_WORKER_SUBCOMMAND)]
     NvrtcWorker(nvrtc_worker::Args),
 }
@@ -53,6 +59,8 @@ impl Command {
             Self::Publish(args) => publish::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Sim(args) => sim::run(args),
+            Self::Calibrate(args) => calibrate::run(args),
+            Self::GpuWorker => gpu_worker::run(),
             Self::NvrtcWorker(args) => nvrtc_worker::run(args),
         }
     }

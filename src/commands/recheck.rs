@@ -8,8 +8,9 @@ use warpsmith_campaign::{Config, Rechecked, recheck};
 use warpsmith_corpus::{Corpus, Outcome, State};
 use warpsmith_toolchains::{Arch, cancel_all};
 
+use crate::compilers::GpuArgs;
+use crate::output;
 use crate::status::Status;
-use crate::{compilers, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +26,9 @@ pub struct Args {
     #[arg(long)]
     arch: Option<Arch>,
 
+    #[command(flatten)]
+    gpu: GpuArgs,
+
     /// Print one JSON object.
     #[arg(long)]
     json: bool,
@@ -34,7 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     ctrlc::set_handler(cancel_all)?;
     let corpus = Corpus::open(&args.dir)?;
     let results =
-        recheck(&compilers::lab(&Config::default()), &corpus, &args.specs, args.arch.as_ref())?;
+        recheck(&args.gpu.lab(&Config::default())?, &corpus, &args.specs, args.arch.as_ref())?;
     output::print(&Report { findings: results.iter().map(Line::new).collect() }, args.json)?;
     let counted =
         || results.iter().filter(|each| !matches!(each.before, State::Flaky | State::Ignored));

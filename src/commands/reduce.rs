@@ -12,7 +12,7 @@ use warpsmith_campaign::reduction::{Folder, Input, Refusal, Script, Summary, red
 use warpsmith_corpus::Kind;
 use warpsmith_toolchains::{cancel_all, cpu_time, is_cancelled};
 
-use crate::compilers::CompilerArgs;
+use crate::compilers::{CompilerArgs, GpuArgs};
 use crate::input::{launch_path, read_launch, read_text};
 use crate::output::{self, count};
 use crate::status::Status;
@@ -29,8 +29,11 @@ pub struct Args {
     #[command(flatten)]
     compilers: CompilerArgs,
 
+    #[command(flatten)]
+    gpu: GpuArgs,
+
     /// An interestingness test as for C-Reduce, which exits with 0 while the file still fails.
-    #[arg(long, value_name = "SCRIPT")]
+    #[arg(long, value_name = "SCRIPT", conflicts_with = "gpu")]
     test: Option<PathBuf>,
 
     /// How long one run of the script may take.
@@ -67,7 +70,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             Script::new(executable(script)?, args.timeout.into()).reduce(&input, &mut folder)
         }
         None => {
-            let (lab, targets) = args.compilers.resolve(&Config::default())?;
+            let config = Config::default();
+            let (lab, targets) = args.compilers.resolve_in(args.gpu.lab(&config)?, &config)?;
             reduce_file(&lab, &targets, &input, &mut folder)
         }
     };

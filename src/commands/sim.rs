@@ -1,5 +1,6 @@
 //! `warpsmith sim`: runs one PTX kernel in the simulator.
 
+mod gpu;
 mod json;
 mod text;
 
@@ -9,7 +10,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use warpsmith_kernel::launch::{Difference, Launch};
 use warpsmith_simulator::{Module, Options, Outcome, ParseErrorKind, Run, Thread};
+use warpsmith_toolchains::{Gpu, Toolchains};
 
+use crate::compilers::GpuArgs;
 use crate::status::Status;
 use crate::{input, output};
 
@@ -27,6 +30,8 @@ pub struct Args {
     /// The most instructions that one thread may execute.
     #[arg(long, value_name = "N", default_value_t = Options::default().steps)]
     steps: u64,
+    #[command(flatten)]
+    gpu: GpuArgs,
     /// Print one JSON object.
     #[arg(long)]
     json: bool,
@@ -43,6 +48,7 @@ struct Report<'a> {
     /// The first differences, and the number of all.
     differences: Vec<Difference>,
     misses: usize,
+    on_gpu: Option<gpu::OnGpu>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
@@ -51,6 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         &args.file
     })?;
+    let gpu = args.gpu.gpu.then(|| Gpu::open(&Toolchains::from_environment())).transpose()?;
     let module = match Module::parse(&ptx) {
         Ok(module) => module,
         Err(error) => {
@@ -75,12 +82,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         format!("{} does not fit {}", launch.display(), args.file.display())
     })?;
 
-    let report = Report::new(&ptx, &launch, run);
+    let mut report = Report::new(&ptx, &launch, run);
+    report.on_gpu = gpu.map(|gpu| gpu::OnGpu::new(&gpu, &module, &report)).transpose()?;
     output::write(|out| match args.json {
         true => json::write(out, &report),
         false => text::write(out, &report),
     })?;
-    Ok(report.status())
+    Ok(report.on_gpu.as_ref().map_or(report.status(), |on_gpu| on_gpu.status))
 }
 
 impl<'a> Report<'a> {
@@ -91,7 +99,7 @@ impl<'a> Report<'a> {
             differences.extend(all.by_ref().take(DIFFERENCES_SHOWN));
             misses = differences.len() + all.count();
         }
-        Self { ptx, launch, run, differences, misses }
+        Self { ptx, launch, run, differences, misses, on_gpu: None }
     }
 
     fn status(&self) -> Status {

@@ -39,12 +39,13 @@ pub fn blame_text(inquiry: &Inquiry) -> Result<Option<Blame>, Error> {
             Stage::FrontEnd => corpus::Stage::FrontEnd,
             Stage::Optimizer => corpus::Stage::Optimizer,
             Stage::CodeGenerator => corpus::Stage::CodeGenerator,
+            Stage::Assembler => corpus::Stage::Assembler,
         };
         Blame { stage, pass: pass.map(|pass| pass.name), is_confirmed }
     }))
 }
 
-/// Adds the trials on other releases and levels to `finding`, and the lit tests to `files`.
+/// Adds the trials on other releases and levels to `finding`, and the lit tests and SASS to `files`.
 pub fn document(
     lab: &Lab,
     compiler: &dyn Compiler,
@@ -68,7 +69,13 @@ pub fn document_text(
         tests
             .push((names::CUDA_TEST, lit::behaviour_test(finding, inquiry.source, inquiry.launch)));
     }
-    let llvm = outside.filter(|outside| outside.description().family == Family::Clang);
+    if let Failure { ptx: Some(ptx), ptxas_level: Some(level), .. } = inquiry.failure
+        && let Some(gpu) = inquiry.judge.gpu()
+    {
+        files.extend(gpu.sass(ptx, *level)?.map(|sass| (names::SASS.to_owned(), sass)));
+    }
+    let llvm =
+        outside.filter(|it| it.description().family == Family::Clang && finding.gpu.is_none());
     // Each try at a compile that never ends would take the whole time limit.
     if let (Some(llvm), Some(blame)) = (llvm, &finding.blame)
         && finding.kind != corpus::Kind::CompileTimeout

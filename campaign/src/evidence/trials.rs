@@ -3,14 +3,23 @@
 use warpsmith_corpus::{Outcome, Trial};
 use warpsmith_judge::blame::{Inquiry, tolerate};
 use warpsmith_judge::{Compiler, Family, Outside, Setup, Verdict};
-use warpsmith_toolchains::{Kind, shell_line};
+use warpsmith_toolchains::{Kind, PtxasLevel, shell_line};
 
+use crate::lab::hardware_of;
 use crate::{Error, build_of};
 
 const LEVELS: [&str; 4] = ["-O0", "-O1", "-O2", "-O3"];
 
 /// The levels are tried on the failing release only, and the releases at the failing level.
 pub fn trials(inquiry: &Inquiry) -> Result<Vec<Trial>, Error> {
+    if let Some((gpu, failing)) = inquiry.judge.gpu().zip(inquiry.failure.ptxas_level) {
+        // The judge tries the levels in order, and stops at the first that fails.
+        let trial = |level| Trial {
+            compiler: hardware_of(gpu, level).assembler,
+            outcome: if level == failing { Outcome::Fails } else { Outcome::Passes },
+        };
+        return Ok(PtxasLevel::ALL.into_iter().filter(|&it| it <= failing).map(trial).collect());
+    }
     let mut trials = vec![Trial { compiler: build_of(inquiry.compiler), outcome: Outcome::Fails }];
     for spec in relatives(inquiry) {
         let Some(compiler) = like_the_accused(inquiry, &shell_line(&spec))? else { continue };

@@ -10,7 +10,7 @@ use warpsmith_corpus::{Origin, Shelf, State, Traits};
 use warpsmith_judge::{Compiler, Failure, Subject};
 use warpsmith_kernel::launch::Launch;
 
-use super::ledger::Allowance;
+use super::ledger::{Accused, Allowance};
 use super::steering::lot;
 use super::worker::Specimen;
 use super::{Hunt, Quarry};
@@ -39,24 +39,25 @@ impl Hunt<'_> {
         specimen: &Specimen,
         failure: &Failure,
     ) -> Result<(), Error> {
-        let description = compiler.description();
+        let spec = &compiler.description().spec;
+        let accused = &Accused { family: record::family(compiler, failure), spec };
         let constructs = specimen.tally.constructs.keys().copied();
         let mut traits = record::traits(failure, &specimen.subject.case.launch, constructs);
         let count_as_known = |traits: &Traits, is_worth_more: fn(Allowance, u64) -> bool| {
             let mut ledger = self.ledger();
             let allowance =
                 if self.plan.reduces { self.allowance(&ledger) } else { Allowance::Spent };
-            let known = ledger.lookalike(description, traits).filter(|_| !self.plan.reduces_all);
+            let known = ledger.lookalike(accused, traits).filter(|_| !self.plan.reduces_all);
             let known = known
                 .filter(|&known| !is_worth_more(allowance, ledger.sampling(known, specimen.seed)));
-            known.map(|known| ledger.count_hit(known, &description.spec, false)).is_some()
+            known.map(|known| ledger.count_hit(known, spec, false)).is_some()
         };
         // A bug with no telling construct looks like every hit, and only bisection sees past it.
         if count_as_known(&traits, |allowance, _| allowance != Allowance::Spent) {
             return Ok(());
         }
         if !self.plan.reduces {
-            if self.ledger().count_if_plenty(description, &traits, false) {
+            if self.ledger().count_if_plenty(accused, &traits, false) {
                 return Ok(());
             }
         } else if let Some(suspect) =
@@ -70,7 +71,7 @@ impl Hunt<'_> {
 
         let mut ledger = self.ledger();
         let is_pressed = self.plan.reduces && self.allowance(&ledger) == Allowance::Spent;
-        if is_pressed && ledger.count_if_familiar(description, &traits) {
+        if is_pressed && ledger.count_if_familiar(accused, &traits) {
             return Ok(());
         }
         drop(ledger);
@@ -89,7 +90,7 @@ impl Hunt<'_> {
         finding.identity.shapes =
             [format!("kernel {:x}", lot(&exhibit.failure.source, u64::MAX))].into();
         finding.id = finding.identity.id();
-        finding.hits_mut(&self.ledger().run.id, &description.spec).count = 1;
+        finding.hits_mut(&self.ledger().run.id, spec).count = 1;
         let files = exhibit.files(compiler, &exhibit);
         if repeats && self.plan.reduces {
             let stored = self.corpus.add(Shelf::Pending, finding, |_| files)?;
@@ -99,7 +100,7 @@ impl Hunt<'_> {
         if !repeats {
             finding.set_state(State::Flaky);
         }
-        self.file(description, finding, files)
+        self.file(finding, files)
     }
 
     /// Sees the failure again from the kernel's text: alone, or else with the rest of its batch.

@@ -8,7 +8,7 @@ use warpsmith_corpus::{
     self as corpus, Corpus, CpuSeconds, Files, Finding, Latest, Run, Sample, Shelf, Snapshot,
     State, Stored, Traits,
 };
-use warpsmith_judge::{Compiler, Description, Verdict, builtin_cpu_time};
+use warpsmith_judge::{Compiler, Verdict, builtin_cpu_time};
 use warpsmith_toolchains::cpu_time;
 
 use super::Plan;
@@ -46,6 +46,12 @@ pub struct Known {
     is_unsaved: bool,
 }
 
+/// Whose findings a hit is matched with, and the spec that it is counted under.
+pub struct Accused<'a> {
+    pub family: String,
+    pub spec: &'a str,
+}
+
 /// A finding's place in the ledger.
 #[derive(Clone, Copy)]
 pub struct KnownId(usize);
@@ -56,6 +62,12 @@ pub enum Allowance {
     Ample,
     OnlyForNew,
     Spent,
+}
+
+impl<'a> Accused<'a> {
+    pub fn of(finding: &'a Finding) -> Self {
+        Self { family: finding.identity.family.clone(), spec: &finding.compiler.spec }
+    }
 }
 
 impl Known {
@@ -152,7 +164,7 @@ impl Ledger {
 
     /// With no time left, only a few hits with one symptom and suspect may wait. Any other is
     /// counted towards the commonest finding that has them, if there is one yet.
-    pub fn count_if_familiar(&mut self, compiler: &Description, hit: &Traits) -> bool {
+    pub fn count_if_familiar(&mut self, compiler: &Accused, hit: &Traits) -> bool {
         let is_related = |finding: &Finding| finding.identity.traits.has_signs_of(hit);
         let waiting = self.waiting.iter().filter(|waiting| is_related(&waiting.finding)).count();
         if waiting < MAX_WAITING_ALIKE {
@@ -160,7 +172,7 @@ impl Ledger {
         }
         let related = self.of_family(compiler).filter(|(_, finding)| is_related(finding));
         if let Some((id, _)) = related.max_by_key(|(_, finding)| finding.hit_count()) {
-            self.count_hit(id, &compiler.spec, false);
+            self.count_hit(id, compiler.spec, false);
         }
         true
     }
@@ -173,7 +185,7 @@ impl Ledger {
     }
 
     /// The reduced finding that a hit is most likely to be, if it looks like any.
-    pub fn lookalike(&self, compiler: &Description, hit: &Traits) -> Option<KnownId> {
+    pub fn lookalike(&self, compiler: &Accused, hit: &Traits) -> Option<KnownId> {
         let is_candidate = |finding: &Finding| {
             finding.is_reduced
                 && !matches!(finding.state, State::Fixed | State::Flaky)
@@ -197,19 +209,15 @@ impl Ledger {
 
     /// Counts a waiting hit that has come to look known. With no backlog it is worth reducing
     /// anyway, and may have been let in as a sample.
-    pub fn count_if_explained(&mut self, compiler: &Description, hit: &Finding) -> bool {
+    pub fn count_if_explained(&mut self, hit: &Finding) -> bool {
+        let compiler = &Accused::of(hit);
         let known =
             self.lookalike(compiler, &hit.identity.traits).filter(|_| !self.waiting.is_empty());
-        known.map(|known| self.count_hit(known, &compiler.spec, false)).is_some()
+        known.map(|known| self.count_hit(known, compiler.spec, false)).is_some()
     }
 
     /// Counts a hit that will not be reduced, if enough with its symptom are kept already.
-    pub fn count_if_plenty(
-        &mut self,
-        compiler: &Description,
-        hit: &Traits,
-        is_flaky: bool,
-    ) -> bool {
+    pub fn count_if_plenty(&mut self, compiler: &Accused, hit: &Traits, is_flaky: bool) -> bool {
         let is_alike = |finding: &Finding| {
             let stands_alike = if is_flaky {
                 finding.state == State::Flaky
@@ -222,7 +230,7 @@ impl Ledger {
             .of_family(compiler)
             .filter(|(_, finding)| is_alike(finding))
             .nth(MAX_UNREDUCED - 1);
-        last.map(|(id, _)| id).map(|id| self.count_hit(id, &compiler.spec, false)).is_some()
+        last.map(|(id, _)| id).map(|id| self.count_hit(id, compiler.spec, false)).is_some()
     }
 
     pub fn same_bug(&self, finding: &Finding) -> Option<KnownId> {
@@ -315,11 +323,8 @@ impl Ledger {
         Ok(corpus.save_latest(&self.latest)?)
     }
 
-    fn of_family(
-        &self,
-        compiler: &Description,
-    ) -> impl Iterator<Item = (KnownId, &Finding)> + use<'_> {
-        let family = compiler.family.to_string();
+    fn of_family(&self, compiler: &Accused) -> impl Iterator<Item = (KnownId, &Finding)> + use<'_> {
+        let family = compiler.family.clone();
         let findings = self
             .known
             .iter()

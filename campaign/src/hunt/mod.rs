@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use warpsmith_corpus::{Corpus, Run, Stored};
+use warpsmith_judge::{Description, Evidence};
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
 use crate::{Error, Lab, Shard, Target};
@@ -60,6 +61,13 @@ pub enum Notice<'a> {
     Found(&'a Stored),
     /// A compiler fails on everything and is left out.
     Broken { spec: &'a str, why: &'a str },
+    /// The simulator finds fault with a kernel that the GPU gets right.
+    Suspect {
+        seed: u64,
+        disabled: &'a BTreeSet<&'static str>,
+        compiler: &'a Description,
+        evidence: &'a Evidence,
+    },
 }
 
 pub struct Summary {

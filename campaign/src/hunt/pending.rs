@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use warpsmith_corpus::{Blame, Files, Finding, Hits, Stage, State, Stored, names};
-use warpsmith_judge::{Compiler, Description};
+use warpsmith_judge::Compiler;
 
-use super::ledger::{Allowance, Ledger};
+use super::ledger::{Accused, Allowance, Ledger};
 use super::{Hunt, Notice};
 use crate::investigation::{
     Exhibit, Repetition, identify, needs_our_prelude, repeat_from_text, with_issue,
@@ -47,19 +47,20 @@ impl Hunt<'_> {
         }
     }
 
-    /// Says whether the hit is dealt with. One whose compiler is gone waits for another night.
+    /// Says whether the hit is dealt with. One whose compiler or GPU is gone waits for another night.
     fn resolve(&self, hit: &Stored) -> Result<bool, Error> {
         let Ok(compiler) = self.lab.compiler_for(&hit.finding.compiler) else { return Ok(false) };
-        if !self.plan.reduces_all
-            && self.ledger().count_if_explained(compiler.description(), &hit.finding)
-        {
+        if hit.finding.gpu.is_some() && self.lab.judge.gpu().is_none() {
+            return Ok(false);
+        }
+        if !self.plan.reduces_all && self.ledger().count_if_explained(&hit.finding) {
             return Ok(true);
         }
         self.investigate(&*compiler, hit).or_else(|error| blamed_on_compiler(error).map(|_| false))
     }
 
     fn investigate(&self, compiler: &dyn Compiler, hit: &Stored) -> Result<bool, Error> {
-        let (lab, description) = (self.lab, compiler.description());
+        let lab = self.lab;
         let text = |name| Ok::<_, Error>(hit.text(name)?.unwrap_or_default());
         let Some(original) = repeat_from_text(
             lab,
@@ -82,7 +83,7 @@ impl Hunt<'_> {
         let Some((original, reduced)) = exhibits else {
             let mut finding = hit.finding.clone();
             finding.set_state(State::Flaky);
-            return self.file(description, finding, hit.files()?).map(|()| true);
+            return self.file(finding, hit.files()?).map(|()| true);
         };
 
         let mut finding = identify(lab, compiler, &reduced)?;
@@ -104,7 +105,7 @@ impl Hunt<'_> {
                 finding.set_state(State::Flaky);
             }
         }
-        self.file(description, finding, files).map(|()| true)
+        self.file(finding, files).map(|()| true)
     }
 
     /// The reduced failure, if it repeats from the text that will be saved.
@@ -128,15 +129,12 @@ impl Hunt<'_> {
     }
 
     /// Stores `finding`, or counts it towards the one for the same bug.
-    pub(super) fn file(
-        &self,
-        compiler: &Description,
-        mut finding: Finding,
-        files: Files,
-    ) -> Result<(), Error> {
+    pub(super) fn file(&self, mut finding: Finding, files: Files) -> Result<(), Error> {
         let mut ledger = self.ledger();
         let is_flaky = finding.state == State::Flaky;
-        if is_flaky && ledger.count_if_plenty(compiler, &finding.identity.traits, true) {
+        if is_flaky
+            && ledger.count_if_plenty(&Accused::of(&finding), &finding.identity.traits, true)
+        {
             return Ok(());
         }
         let news = match ledger.same_bug(&finding) {

@@ -22,6 +22,7 @@ const STRETCHES_PER_DOUBLING: u64 = 32;
 
 pub struct Quarry<'a> {
     pub target: &'a Target,
+    pub batch_size: usize,
     /// By level, and then by architecture.
     compilers: Vec<Vec<Box<dyn Compiler>>>,
     /// What it refuses at the first pair.
@@ -47,13 +48,15 @@ impl<'a> Quarry<'a> {
             true => LEVELS.map(|level| at_level(description, Level(level))).into(),
             false => vec![description.spec.clone()],
         };
-        let archs: Vec<Arch> = match plan.varies_archs && named_arch(&description.spec).is_none() {
-            true => ARCHS.iter().map(|arch| arch.parse()).collect::<Result<_, _>>()?,
-            false => vec![description.arch.clone()],
-        };
+        let mut archs = vec![description.arch.clone()];
+        if plan.varies_archs && named_arch(&description.spec).is_none() {
+            let others = ARCHS.map(|arch| arch.parse::<Arch>().expect("it is well formed"));
+            archs.extend(others.into_iter().filter(|it| *it != description.arch && lab.runs(it)));
+        }
         let row = |spec: &String| archs.iter().map(|arch| lab.compiler(spec, arch)).collect();
         Ok(Self {
             target,
+            batch_size: lab.judge.batch_size(&*target.compiler),
             compilers: specs.iter().map(row).collect::<Result<_, _>>()?,
             refused: Constructs::new(),
             levels: specs.iter().map(|_| Probed::default()).collect(),
@@ -75,8 +78,7 @@ impl<'a> Quarry<'a> {
 
     /// Which pair has its turn at the seed that lies `distance` after the campaign's first.
     pub fn turn(&self, distance: u64) -> (usize, usize) {
-        let batch_size = self.target.compiler.batch_size() as u64;
-        turn(stretch(distance / batch_size), self.levels.len(), self.archs.len())
+        turn(stretch(distance / self.batch_size as u64), self.levels.len(), self.archs.len())
     }
 
     /// A level or an architecture that the compiler does not know gives way to the first.

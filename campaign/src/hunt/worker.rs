@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use warpsmith_generator::{Choices, Profile, Tally, from_seed, generate};
-use warpsmith_judge::{Compiler, Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Doubt, Scrutiny, Subject, Verdict};
 use warpsmith_toolchains::is_cancelled;
 
 use super::quarry::Variant;
-use super::{Hunt, Quarry};
+use super::{Hunt, Notice, Quarry};
 use crate::Error;
 use crate::probe::{Constructs, blamed_on_compiler, why_broken};
 
@@ -24,11 +24,7 @@ pub struct Specimen {
 
 impl Hunt<'_> {
     pub(super) fn work(&self) -> Result<(), Error> {
-        let round = self
-            .quarry
-            .iter()
-            .map(|quarry| quarry.target.compiler.batch_size())
-            .fold(MIN_ROUND, usize::max);
+        let round = self.quarry.iter().map(|quarry| quarry.batch_size).fold(MIN_ROUND, usize::max);
         while !self.is_over() {
             self.reduce_waiting(false)?;
             match &self.seeds.claim(round as u64)[..] {
@@ -108,6 +104,13 @@ impl Hunt<'_> {
         }
         count_kernels();
         self.ledger().count_runs(compiler, &verdicts);
+        for (specimen, verdict) in specimens.iter().zip(&verdicts) {
+            if let Verdict::Inconclusive(Doubt::Suspect(evidence)) = verdict {
+                let (seed, disabled) = (specimen.seed, &specimen.profile.disabled);
+                let compiler = compiler.description();
+                self.watcher.notice(Notice::Suspect { seed, disabled, compiler, evidence });
+            }
+        }
         let mut hits = specimens
             .iter()
             .zip(verdicts)

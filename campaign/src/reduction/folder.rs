@@ -9,7 +9,7 @@ use warpsmith_kernel::launch::Launch;
 use super::{Input, Refusal};
 
 /// What describes one particular result, and so must not outlive it.
-const DESCRIPTIONS: [&str; 7] = [
+const DESCRIPTIONS: [&str; 8] = [
     names::LIT_CONFIG,
     names::FRONT_END_TEST,
     names::FINDING,
@@ -17,6 +17,7 @@ const DESCRIPTIONS: [&str; 7] = [
     names::CUDA_TEST,
     names::IR_TEST,
     names::PTX,
+    names::SASS,
 ];
 
 pub struct Folder {

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use warpsmith_corpus::{Blame, Stage};
 use warpsmith_judge::blame::shows_when_run;
 use warpsmith_judge::{
-    self as judge, Compiler, Evidence, Failure, Family, Kind, Metered, Outside, Verdict,
+    self as judge, Compiler, Evidence, Failure, Family, Kind, Metered, Outside, Scrutiny, Verdict,
 };
 use warpsmith_kernel::Case;
 use warpsmith_kernel::launch::Launch;
@@ -153,7 +153,10 @@ impl<'a> Judged<'a> {
     /// `None` if `case` does not fail alone.
     fn look_at(&self, case: &Case) -> Result<Option<Look>, Error> {
         let (subject, source) = (subject(case), case.program.to_string());
-        let (judge, scrutiny) = (&self.lab.judge, self.failure.scrutiny());
+        let judge = &self.lab.judge;
+        // A GPU must go on confirming the failure, or the reduced case would not be filed.
+        let least = if judge.gpu().is_some() { Scrutiny::Sampled } else { Scrutiny::Never };
+        let scrutiny = self.failure.scrutiny().max(least);
         let verdict = judge.alone(self.compiler, &source, &case.launch, subject.steps, scrutiny)?;
         let Some(failure) = verdict.failure().filter(|failure| failure.is_like(self.failure))
         else {

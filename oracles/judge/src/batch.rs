@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use warpsmith_kernel::launch::Launch;
 use warpsmith_simulator::{Module, ParseErrorKind};
-use warpsmith_toolchains::{Compiled, Stop, is_cancelled};
+use warpsmith_toolchains::{Compiled, Obstacle, PtxasLevel, Stop, Unjudged, is_cancelled};
 
-use crate::execute::execute;
-use crate::validity::Validator;
-use crate::{Compiler, Doubt, Error, Evidence, Failure, Scrutiny, Subject, Verdict};
+use crate::execute::{execute, simulate};
+use crate::gpu::{self, Hearing, Images};
+use crate::{Compiler, Doubt, Error, Evidence, Failure, Judge, Scrutiny, Subject, Verdict};
 
 /// A subject under names that no other member of its batch has.
 pub struct Member<'a> {
@@ -17,15 +17,23 @@ pub struct Member<'a> {
 }
 
 pub struct Trial<'a> {
-    pub validator: &'a Validator,
+    pub judge: &'a Judge,
     pub compiler: &'a dyn Compiler,
 }
 
 /// How far a file got.
 enum Built {
-    Runnable(Box<Module>, Arc<str>),
+    Runnable(Box<Runnable>),
     /// No kernel in it can run, and this is what that means for a kernel that is alone.
     Blocked(Verdict),
+}
+
+struct Runnable {
+    source: Arc<str>,
+    ptx: Arc<str>,
+    module: Module,
+    /// Present if it is to run on the GPU too.
+    images: Option<Images>,
 }
 
 impl<'a> Member<'a> {
@@ -51,13 +59,12 @@ impl Trial<'_> {
         });
         let source = Arc::from(source);
         let whole = match self.build(&source, Some(members[0].kernel()), scrutiny)? {
-            Built::Runnable(module, ptx) => {
-                let run = |member: &Member| {
+            Built::Runnable(file) => {
+                let launch = |member: &Member| {
                     let Subject { case, steps } = member.subject;
-                    let launch = Launch { kernel: Some(member.kernel()), ..case.launch.clone() };
-                    run(&module, &ptx, &source, &launch, *steps)
+                    (Launch { kernel: Some(member.kernel()), ..case.launch.clone() }, *steps)
                 };
-                return members.iter().map(run).collect();
+                return self.run(&file, &Vec::from_iter(members.iter().map(launch)));
             }
             Built::Blocked(verdict) if members.len() == 1 => return Ok(vec![verdict]),
             Built::Blocked(verdict) => verdict.failure(),
@@ -87,14 +94,14 @@ impl Trial<'_> {
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
         match self.build(&source, launch.kernel.clone(), scrutiny)? {
-            Built::Runnable(module, ptx) => run(&module, &ptx, &source, launch, steps),
+            Built::Runnable(file) => Ok(self.run(&file, &[(launch.clone(), steps)])?.remove(0)),
             Built::Blocked(verdict) => Ok(verdict),
         }
     }
 
     pub fn build_only(&self, source: Arc<str>, scrutiny: Scrutiny) -> Result<Verdict, Error> {
         Ok(match self.build(&source, None, scrutiny)? {
-            Built::Runnable(..) => Verdict::Pass,
+            Built::Runnable(_) => Verdict::Pass,
             Built::Blocked(verdict) => verdict,
         })
     }
@@ -105,14 +112,17 @@ impl Trial<'_> {
         kernel: Option<String>,
         scrutiny: Scrutiny,
     ) -> Result<Built, Error> {
-        let fail = |evidence, ptx| {
-            Built::Blocked(Verdict::Fail(Box::new(Failure {
+        let blame = |evidence, ptx, ptxas_level| {
+            let failure = Failure {
                 evidence,
                 source: source.clone(),
-                kernel,
+                kernel: kernel.clone(),
                 ptx,
-            })))
+                ptxas_level,
+            };
+            Built::Blocked(Verdict::Fail(Box::new(failure)))
         };
+        let fail = |evidence, ptx| blame(evidence, ptx, None);
         let doubt = |doubt| Built::Blocked(Verdict::Inconclusive(doubt));
         let compiled = self.compiler.compile(source)?;
         stop_if_cancelled()?;
@@ -130,32 +140,93 @@ impl Trial<'_> {
         // Only ptxas can call PTX invalid: our parser may be the one that is wrong.
         let is_suspect = module.as_ref().is_err_and(|error| error.kind != ParseErrorKind::Limit);
         let scrutiny = if is_suspect { scrutiny.max(Scrutiny::Parse) } else { scrutiny };
-        if let Some(objection) = self.validator.objection(&ptx, module.as_ref().ok(), scrutiny)? {
+        if let Some(objection) =
+            self.judge.validator.objection(&ptx, module.as_ref().ok(), scrutiny)?
+        {
             return Ok(fail(Evidence::InvalidPtx(objection), Some(ptx)));
         }
-        Ok(match module {
-            Ok(module) => Built::Runnable(Box::new(module), ptx),
-            Err(error) => doubt(Doubt::Unreadable(error)),
-        })
+        let module = match module {
+            Ok(module) => module,
+            Err(error) => return Ok(doubt(Doubt::Unreadable(error))),
+        };
+        let gpu = self.judge.gpu().filter(|_| scrutiny != Scrutiny::Never);
+        let images = gpu.map(|gpu| gpu::assemble(gpu, &ptx)).transpose()?;
+        match &images {
+            Some(Err((level, Obstacle::Unassembled(Unjudged::Crashed(crash))))) => {
+                return Ok(blame(Evidence::Crash(crash.clone()), Some(ptx), Some(*level)));
+            }
+            // It is invalid only if it is so for its own target too.
+            Some(Err((_, Obstacle::Rejected(_)))) => {
+                if let Some(objection) =
+                    self.judge.validator.objection(&ptx, None, Scrutiny::Always)?
+                {
+                    return Ok(fail(Evidence::InvalidPtx(objection), Some(ptx)));
+                }
+            }
+            _ => {}
+        }
+        Ok(Built::Runnable(Box::new(Runnable { source: source.clone(), ptx, module, images })))
+    }
+
+    /// Each launch comes with the steps that it takes the reference.
+    fn run(&self, file: &Runnable, launches: &[(Launch, u64)]) -> Result<Vec<Verdict>, Error> {
+        let mut verdicts = Vec::with_capacity(launches.len());
+        for (launch, steps) in launches {
+            stop_if_cancelled()?;
+            verdicts.push(match execute(&file.module, launch, *steps) {
+                Ok(None) => Verdict::Pass,
+                Ok(Some(evidence)) => file.fail(launch, evidence, None),
+                Err(doubt) => Verdict::Inconclusive(doubt),
+            });
+        }
+        let (Some(gpu), Some(images)) = (self.judge.gpu(), &file.images) else {
+            return Ok(verdicts);
+        };
+        // Without the simulator's word, the GPU's could not tell the compiler from ptxas.
+        let (open, cases): (Vec<_>, Vec<_>) = (verdicts.iter_mut().zip(launches))
+            .filter(|(verdict, _)| !matches!(verdict, Verdict::Inconclusive(_)))
+            .unzip();
+        let exactly_named = |(launch, _): &&(Launch, u64)| {
+            let entry = file.module.entry(launch.kernel.as_deref()).expect("it has been run");
+            Launch { kernel: Some(entry.to_owned()), ..launch.clone() }
+        };
+        let hearings = gpu::hear(gpu, images, &Vec::from_iter(cases.iter().map(exactly_named)))?;
+        for ((verdict, (launch, steps)), hearing) in open.into_iter().zip(cases).zip(hearings) {
+            file.revise(verdict, hearing, launch, *steps);
+        }
+        Ok(verdicts)
     }
 }
 
-fn run(
-    module: &Module,
-    ptx: &Arc<str>,
-    source: &Arc<str>,
-    launch: &Launch,
-    steps: u64,
-) -> Result<Verdict, Error> {
-    stop_if_cancelled()?;
-    Ok(match execute(module, launch, steps) {
-        Ok(None) => Verdict::Pass,
-        Ok(Some(evidence)) => {
-            let (source, kernel, ptx) = (source.clone(), launch.kernel.clone(), Some(ptx.clone()));
-            Verdict::Fail(Box::new(Failure { evidence, source, kernel, ptx }))
+impl Runnable {
+    /// Weighs the simulator's verdict against the GPU's, by the table in [`crate::gpu`].
+    fn revise(&self, verdict: &mut Verdict, mut hearing: Hearing, launch: &Launch, steps: u64) {
+        if let (Verdict::Pass, Hearing::Wrong(..)) = (&verdict, &hearing) {
+            let run = simulate(&self.module, launch, steps).expect("it has passed once");
+            hearing = hearing.excused(&self.module, &run);
         }
-        Err(doubt) => Verdict::Inconclusive(doubt),
-    })
+        *verdict = match (&verdict, hearing) {
+            (Verdict::Pass, Hearing::Wrong(level, evidence)) => {
+                self.fail(launch, evidence, Some(level))
+            }
+            (Verdict::Pass, Hearing::Unheard(doubt)) => Verdict::Inconclusive(doubt),
+            (Verdict::Fail(failure), Hearing::Right) => {
+                Verdict::Inconclusive(Doubt::Suspect(Box::new(failure.evidence.clone())))
+            }
+            _ => return,
+        };
+    }
+
+    fn fail(
+        &self,
+        launch: &Launch,
+        evidence: Evidence,
+        ptxas_level: Option<PtxasLevel>,
+    ) -> Verdict {
+        let (source, kernel, ptx) =
+            (self.source.clone(), launch.kernel.clone(), Some(self.ptx.clone()));
+        Verdict::Fail(Box::new(Failure { evidence, source, kernel, ptx, ptxas_level }))
+    }
 }
 
 pub fn stop_if_cancelled() -> Result<(), Error> {

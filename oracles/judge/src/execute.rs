@@ -1,7 +1,7 @@
 //! Runs PTX on the simulator and compares the results with the reference's.
 
 use warpsmith_kernel::launch::{Difference, Launch};
-use warpsmith_simulator::{self as simulator, Module, Options, Outcome, Reason};
+use warpsmith_simulator::{self as simulator, Module, Options, Outcome, Reason, Run};
 
 use crate::{Doubt, Evidence};
 
@@ -13,16 +13,7 @@ const SPARE_STEPS: u64 = 250;
 
 /// What is wrong with the run, if anything.
 pub fn execute(module: &Module, launch: &Launch, steps: u64) -> Result<Option<Evidence>, Doubt> {
-    let attempt = |factor: u64| {
-        let options = Options { steps: (steps + SPARE_STEPS) * factor, ..Options::default() };
-        simulator::run(module, launch, &options).map_err(|error| Doubt::Launch(error.to_string()))
-    };
-    let [first, second] = INSTRUCTIONS_PER_STEP;
-    let mut run = attempt(first)?;
-    if matches!(run.outcome, Outcome::Inconclusive(Reason::StepBudget { .. })) {
-        run = attempt(second)?;
-    }
-    let buffers = match run.outcome {
+    let buffers = match simulate(module, launch, steps)?.outcome {
         Outcome::Finished(buffers) => buffers,
         Outcome::Undefined(violation) => return Ok(Some(Evidence::Violation(Box::new(violation)))),
         Outcome::Inconclusive(Reason::StepBudget { steps, place, .. }) => {
@@ -32,4 +23,17 @@ pub fn execute(module: &Module, launch: &Launch, steps: u64) -> Result<Option<Ev
     };
     let differences: Vec<Difference> = launch.differences(&buffers).collect();
     Ok((!differences.is_empty()).then_some(Evidence::WrongValues(differences)))
+}
+
+pub fn simulate(module: &Module, launch: &Launch, steps: u64) -> Result<Run, Doubt> {
+    let attempt = |factor: u64| {
+        let options = Options { steps: (steps + SPARE_STEPS) * factor, ..Options::default() };
+        simulator::run(module, launch, &options).map_err(|error| Doubt::Launch(error.to_string()))
+    };
+    let [first, second] = INSTRUCTIONS_PER_STEP;
+    let mut run = attempt(first)?;
+    if matches!(run.outcome, Outcome::Inconclusive(Reason::StepBudget { .. })) {
+        run = attempt(second)?;
+    }
+    Ok(run)
 }

@@ -8,6 +8,7 @@ mod batch;
 pub mod blame;
 mod compiler;
 mod execute;
+mod gpu;
 pub mod host;
 mod validity;
 mod verdict;
@@ -17,19 +18,24 @@ use std::sync::Arc;
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Case, ParseError, parse};
 use warpsmith_reference::{LaunchError, Outcome, Reason, Violation};
-use warpsmith_toolchains::Ptxas;
+use warpsmith_toolchains::{Gpu, Ptxas};
 
 use batch::{Member, Trial};
 pub use compiler::{
     Builtin, Compiler, Description, Family, Metered, Outside, Setup, builtin_cpu_time,
 };
+pub use gpu::Hearing;
 pub use validity::Scrutiny;
 use validity::Validator;
 pub use verdict::{Doubt, Evidence, Failure, Kind, Verdict};
 
+/// Loading a module costs more than running its kernels, whichever compiler made them.
+const KERNELS_PER_MODULE: usize = 32;
+
 /// Threads may share one.
 pub struct Judge {
     validator: Validator,
+    gpu: Option<Gpu>,
 }
 
 /// A case that the reference has run to its end, with the results in `expect`.
@@ -65,7 +71,21 @@ pub enum Unfit {
 impl Judge {
     /// Without ptxas, nothing is ever called invalid PTX.
     pub fn new(ptxas: Option<Ptxas>) -> Self {
-        Self { validator: Validator::new(ptxas) }
+        Self { validator: Validator::new(ptxas), gpu: None }
+    }
+
+    /// From now on, whatever is run with any [`Scrutiny`] also runs on `gpu`.
+    pub fn with_gpu(self, gpu: Gpu) -> Self {
+        Self { gpu: Some(gpu), ..self }
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        self.gpu.as_ref()
+    }
+
+    /// How many kernels go into one file.
+    pub fn batch_size(&self, compiler: &dyn Compiler) -> usize {
+        compiler.batch_size().max(if self.gpu.is_some() { KERNELS_PER_MODULE } else { 1 })
     }
 
     pub fn ptxas(&self) -> Option<&Ptxas> {
@@ -81,8 +101,8 @@ impl Judge {
     ) -> Result<Vec<Verdict>, Error> {
         let members: Vec<Member> = subjects.iter().enumerate().map(Member::new).collect();
         let mut verdicts = Vec::with_capacity(members.len());
-        for batch in members.chunks(compiler.batch_size()) {
-            verdicts.extend(Trial { validator: &self.validator, compiler }.split(batch, scrutiny)?);
+        for batch in members.chunks(self.batch_size(compiler)) {
+            verdicts.extend(Trial { judge: self, compiler }.split(batch, scrutiny)?);
         }
         Ok(verdicts)
     }
@@ -94,7 +114,7 @@ impl Judge {
         source: &str,
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
-        Trial { validator: &self.validator, compiler }.build_only(Arc::from(source), scrutiny)
+        Trial { judge: self, compiler }.build_only(Arc::from(source), scrutiny)
     }
 
     /// The verdict on `source` exactly as it stands, for a launch with `expect` that takes the
@@ -107,12 +127,7 @@ impl Judge {
         steps: u64,
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
-        Trial { validator: &self.validator, compiler }.single(
-            Arc::from(source),
-            launch,
-            steps,
-            scrutiny,
-        )
+        Trial { judge: self, compiler }.single(Arc::from(source), launch, steps, scrutiny)
     }
 }
 

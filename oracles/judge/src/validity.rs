@@ -13,7 +13,8 @@ use crate::Error;
 const BYTES_PER_PARSE: u64 = 4 << 20;
 const BYTES_PER_ASSEMBLY: u64 = 128 << 20;
 
-/// Whether PTX that the simulator can read goes to ptxas too.
+/// Whether PTX that the simulator can read goes to ptxas too. With any but `Never`, it also runs
+/// on the judge's GPU, if there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scrutiny {
     Never,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warpsmith_kernel::launch::Difference;
 use warpsmith_simulator::{Fault, Place, Reason, Use, Violation, ViolationKind};
-use warpsmith_toolchains::{Crash, Stop};
+use warpsmith_toolchains::{Crash, Obstacle, PtxasLevel, Ran, Stop, Unjudged};
 
 use crate::Scrutiny;
 
@@ -23,6 +23,8 @@ pub struct Failure {
     pub source: Arc<str>,
     pub kernel: Option<String>,
     pub ptx: Option<Arc<str>>,
+    /// Present if the PTX is right and ptxas is at fault: the first level at which it is.
+    pub ptxas_level: Option<PtxasLevel>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +38,9 @@ pub enum Evidence {
         steps: u64,
         place: Place,
     },
+    /// The driver's name for what stopped the kernel on the GPU.
+    GpuFault(String),
+    GpuEndless,
     /// What ptxas said.
     InvalidPtx(String),
     Crash(Crash),
@@ -68,6 +73,13 @@ pub enum Doubt {
     Launch(String),
     #[error(transparent)]
     Simulator(Box<Reason>),
+    #[error(transparent)]
+    Gpu(Obstacle),
+    /// The GPU differs from the simulator, and both may be right.
+    #[error("the GPU differs, but {0}")]
+    Leeway(&'static str),
+    #[error("the GPU agrees with the reference, so our simulator is the suspect; it says: {0}")]
+    Suspect(Box<Evidence>),
 }
 
 impl Verdict {
@@ -84,7 +96,8 @@ impl Failure {
         match &self.evidence {
             Evidence::WrongValues(_) => Kind::WrongResult,
             Evidence::Violation(violation) => kind_of(violation),
-            Evidence::Endless { .. } => Kind::Hang,
+            Evidence::GpuFault(_) => Kind::BadAccess,
+            Evidence::Endless { .. } | Evidence::GpuEndless => Kind::Hang,
             Evidence::InvalidPtx(_) => Kind::InvalidPtx,
             Evidence::Crash(_) => Kind::Crash,
             Evidence::Timeout => Kind::CompileTimeout,
@@ -104,6 +117,7 @@ impl Failure {
     /// The least scrutiny that can show this failure again.
     pub fn scrutiny(&self) -> Scrutiny {
         match &self.evidence {
+            _ if self.ptxas_level.is_some() => Scrutiny::Sampled,
             // ptxas knows lines only while it parses.
             Evidence::InvalidPtx(message) if message.contains(", line ") => Scrutiny::Parse,
             Evidence::InvalidPtx(_) => Scrutiny::Always,
@@ -120,6 +134,7 @@ impl Failure {
             _ => None,
         };
         self.kind() == other.kind()
+            && self.ptxas_level == other.ptxas_level
             && check(self) == check(other)
             && self.signature() == other.signature()
     }
@@ -161,7 +176,11 @@ impl Doubt {
                 Reason::StepBudget { .. } => "the simulator's step budget".to_owned(),
                 Reason::Inexact { .. } => "approximate instructions".to_owned(),
             },
-            Self::Stopped(_) => self.to_string(),
+            Self::Gpu(Obstacle::Rejected(_)) => "ptxas rejects the PTX for this GPU".to_owned(),
+            Self::Gpu(Obstacle::Unassembled(Unjudged::Failed(_))) => "ptxas failed".to_owned(),
+            Self::Gpu(Obstacle::Driver(error)) => format!("{} gave {}", error.call, error.name),
+            Self::Suspect(_) => "the GPU is right, so our simulator is the suspect".to_owned(),
+            Self::Stopped(_) | Self::Gpu(_) | Self::Leeway(_) => self.to_string(),
         }
     }
 }
@@ -185,6 +204,8 @@ impl fmt::Display for Evidence {
             Self::Endless { steps, .. } => {
                 write!(f, "a thread is still running after {steps} instructions")
             }
+            Self::GpuFault(fault) => Ran::Faulted(fault.clone()).fmt(f),
+            Self::GpuEndless => Ran::Endless.fmt(f),
             Self::InvalidPtx(message) => write!(f, "ptxas rejects the PTX: {}", gist(message)),
             Self::Crash(crash) => write!(f, "the compiler crashes: {crash}"),
             Self::Timeout => f.write_str("the compiler does not finish in time"),

@@ -206,7 +206,7 @@ impl<'m> Device<'m> {
         Ok(machine::launch(&job, &mut self.memory, &mut self.conflicts))
     }
 
-    fn kernel(&self, name: Option<&str>) -> Result<FunctionId, LaunchError> {
+    pub(crate) fn kernel(&self, name: Option<&str>) -> Result<FunctionId, LaunchError> {
         if let Some(&id) = name.and_then(|name| self.module.kernels.get(name)) {
             return Ok(id);
         }

@@ -127,6 +127,11 @@ impl Module {
         })
     }
 
+    /// The PTX's own name for the kernel that a launch calls `name`.
+    pub fn entry(&self, name: Option<&str>) -> Result<&str, crate::LaunchError> {
+        Ok(&self.function(crate::Device::new(self).kernel(name)?).name)
+    }
+
     /// The distinct opcodes, with their suffixes, such as `mad.lo.s32`.
     pub fn forms(&self) -> impl Iterator<Item = &str> {
         self.forms.iter().map(|form| &**form).filter(|form| !form.is_empty())

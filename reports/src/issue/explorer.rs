@@ -52,7 +52,7 @@ const NVCC: &[Hosted] = &[
 
 /// The link opens a release that fails, if the site has one, beside the newest.
 pub fn section(issue: &Issue) -> Option<String> {
-    let finding = issue.finding;
+    let finding = Some(issue.finding).filter(|finding| finding.gpu.is_none())?;
     let is_nvcc = finding.identity.family == "nvcc";
     let (tool, hosted) = if is_nvcc { ("nvcc", NVCC) } else { ("clang", CLANG) };
     let trials = finding.trials.iter().rev().filter(|trial| trial.outcome == Outcome::Fails);

@@ -34,6 +34,7 @@ pub fn body(finding: &Finding, files: &Files) -> String {
         issue.values(),
         issue.log(),
         ptx::section(&issue),
+        issue.sass(),
         Some(format!("### Blame\n\n{}\n", issue.prose(&wording::blame(finding.blame.as_ref())))),
         Some(format!("### Versions\n\n{}", issue.versions())),
         script::section(&issue),
@@ -70,10 +71,15 @@ impl<'a> Issue<'a> {
     fn opening(&self) -> String {
         let finding = self.finding;
         let planted = wording::planted(finding).map(|text| format!("> **{}**\n\n", prose(&text)));
-        let (kind, build) = (wording::kind(finding.kind), wording::build(&finding.compiler));
+        let (kind, build) = (wording::kind(finding.kind), wording::build(finding.accused()));
         let summary = finding.symptom.summary.trim_end_matches('.');
         let (what, summary) = (self.prose(&format!("{kind} with {build}")), self.prose(summary));
-        format!("{}{what}: {summary}.\n", planted.unwrap_or_default())
+        let hardware = wording::hardware(finding).map(|text| format!("\n{}\n", self.prose(&text)));
+        format!(
+            "{}{what}: {summary}.\n{}",
+            planted.unwrap_or_default(),
+            hardware.unwrap_or_default()
+        )
     }
 
     fn source(&self) -> String {
@@ -112,6 +118,11 @@ impl<'a> Issue<'a> {
         (!log.is_empty()).then(|| format!("### Output\n\n{text}"))
     }
 
+    fn sass(&self) -> Option<String> {
+        let sass = first_lines(self.files.get(names::SASS)?.trim(), LONGEST_SOURCE);
+        Some(format!("### SASS\n\n{}", block("text", &self.anonymizer.clean(&sass))))
+    }
+
     fn versions(&self) -> String {
         let mut results = wording::results(self.finding);
         // That a compiler would not start on our machine tells a maintainer nothing.
@@ -141,7 +152,10 @@ impl<'a> Issue<'a> {
                 format!("The fuzzer Warpsmith {release} found this in a kernel that it was given")
             }
         };
-        let how = if self.is_simulated() {
+        let how = if self.is_simulated() && self.finding.gpu.is_some() {
+            "The expected behaviour comes from its interpreter, which runs the source and saw no \
+             undefined behaviour. Its simulator gets the same from the PTX, and the GPU does not."
+        } else if self.is_simulated() {
             "The PTX was run on its simulator, not on a GPU. The expected behaviour comes from its \
              interpreter, which runs the source and saw no undefined behaviour."
         } else {

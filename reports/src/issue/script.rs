@@ -37,6 +37,9 @@ pub fn section(issue: &Issue) -> Option<String> {
         format!("The files are too large to show here. In a folder with {}:\n", names.join(", "))
     };
     let note = match commands.iter().any(|command| command.starts_with("warpsmith sim ")) {
+        true if issue.finding.gpu.is_some() => {
+            "\nThe last command runs the PTX on the GPU, and needs Warpsmith.\n"
+        }
         true => "\nThe last command runs the PTX on the fuzzer's simulator, and needs Warpsmith.\n",
         false => "",
     };

@@ -1,6 +1,6 @@
 //! `test.cu`: compiles the kernel, runs it in the simulator, and checks the right values.
 
-use warpsmith_corpus::{Finding, Kind};
+use warpsmith_corpus::{Build, Finding, Kind};
 use warpsmith_kernel::launch::{Arg, Buffer, Expected, Launch};
 
 use super::{comment, description, without_directives};
@@ -18,23 +18,30 @@ pub fn behaviour_test(finding: &Finding, source: &str, launch: &Launch) -> Strin
         "// RUN: warpsmith compile %s --arch {arch} -o %t.ptx \\\n\
          // RUN:   --compiler %{{compiler or {spec}}}\n"
     );
+    let assemble = |arch: &str, level: &str| {
+        format!(
+            "// REQUIRES: ptxas\n{compile}// RUN: ptxas -arch={arch} {level} %t.ptx -o %t.cubin\n"
+        )
+    };
     let (commands, results) = match finding.kind {
         Kind::WrongResult | Kind::BadAccess | Kind::Hang => {
             let checks = checks(launch);
             // With no results to check, it is enough that the kernel ends and breaks no rule.
             let file_check = if checks.is_empty() { "" } else { " | FileCheck %s" };
+            // This fails if the GPU differs from the simulator, whose values are checked below.
+            let gpu = if finding.gpu.is_some() { " --gpu" } else { "" };
             let run = format!(
                 "// RUN: sed -n 's,^// LAUNCH: ,,p' %s > %t.yaml\n\
-                 // RUN: warpsmith sim %t.ptx --launch %t.yaml{file_check}\n"
+                 // RUN: warpsmith sim %t.ptx --launch %t.yaml{gpu}{file_check}\n"
             );
-            (compile + &run, format!("\n{}{checks}", launch_lines(launch)))
+            (compile.clone() + &run, format!("\n{}{checks}", launch_lines(launch)))
         }
-        Kind::InvalidPtx => (
-            format!(
-                "// REQUIRES: ptxas\n{compile}// RUN: ptxas -arch={arch} -O0 %t.ptx -o %t.cubin\n"
-            ),
-            String::new(),
-        ),
+        _ if finding.gpu.is_some() => {
+            let Build { name, arch, .. } = finding.accused();
+            let level = if name.ends_with("-O0") { "-O0" } else { "-O3" };
+            (assemble(arch, level), String::new())
+        }
+        Kind::InvalidPtx => (assemble(arch, "-O0"), String::new()),
         Kind::Crash | Kind::CompileTimeout | Kind::RejectsValid => (compile, String::new()),
     };
     let (about, source) = (comment("//", &description(finding)), without_directives(source));

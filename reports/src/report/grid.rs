@@ -29,12 +29,14 @@ impl<'a> Grid<'a> {
         let outcomes = |entry: &'a Entry| {
             let finding = entry.finding;
             // A hit says only how things stood then, so a trial of the same compiler replaces it.
-            let hits =
-                finding.hits.iter().filter(|hits| hits.confirmed > 0 && finding.is_failing());
+            let hits = finding
+                .hits
+                .iter()
+                .filter(|hits| hits.confirmed > 0 && finding.is_failing() && finding.gpu.is_none());
             let hit = hits.filter_map(|hits| builds.get(&*hits.spec).copied());
             let mut tried = wording::results(finding);
             // Of trials for several architectures, the finding's own comes last and so stays.
-            tried.sort_by_key(|(build, _)| build.arch == finding.compiler.arch);
+            tried.sort_by_key(|(build, _)| build.arch == finding.accused().arch);
             let all = hit.map(|build| (build, Outcome::Fails)).chain(tried);
             all.map(|(build, outcome)| (Column::of(build), outcome)).collect::<BTreeMap<_, _>>()
         };

@@ -23,6 +23,7 @@ struct Page<'a> {
     source: Vec<Stretch<'a>>,
     ptx: Vec<Stretch<'a>>,
     legend: Vec<(Mark, &'static str)>,
+    sass: Option<String>,
     files: &'a Files,
 }
 
@@ -41,6 +42,7 @@ pub fn render(entry: &Entry) -> Result<String, Error> {
         source: ptx::excerpt(&source, MOST_LINES),
         ptx: ptx::excerpt(&ptx, MOST_LINES),
         legend: ptx::legend(&ptx, finding.kind),
+        sass: stored.text(names::SASS)?,
         files: &files,
     }))
 }

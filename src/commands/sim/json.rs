@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use warpsmith_kernel::launch::Element;
 use warpsmith_simulator::{Doubt, Outcome, ParseError, Place, Reason, Thread, Violation};
 
+use super::gpu::OnGpu;
 use super::{Report, text};
 
 #[derive(Default, Serialize)]
@@ -24,6 +25,8 @@ struct Object<'a> {
     output: String,
     statistics: Option<Value>,
     trace: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gpu: Option<&'a OnGpu>,
 }
 
 #[derive(Serialize)]
@@ -74,6 +77,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         output: String::from_utf8_lossy(&run.output).into(),
         statistics: Some(statistics),
         trace: trace.collect(),
+        gpu: report.on_gpu.as_ref(),
         ..ending
     };
     print(out, &object)

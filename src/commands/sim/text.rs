@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use warpsmith_kernel::launch::Buffers;
+use warpsmith_kernel::launch::{Buffers, Difference};
 use warpsmith_simulator::{
     Doubt, Outcome, ParseError, Reason, Step, TracedValue, Violation, limits,
 };
@@ -26,6 +26,7 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         Outcome::Undefined(violation) => write_violation(out, ptx, violation)?,
         Outcome::Inconclusive(reason) => write_reason(out, ptx, reason)?,
     }
+    report.on_gpu.iter().try_for_each(|on_gpu| out.write_all(on_gpu.text().as_bytes()))?;
     for race in &run.benign_races {
         eprintln!(
             "note: several threads store the same value at {}, in no fixed order",
@@ -62,14 +63,17 @@ fn write_differences(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let values = if report.misses == 1 { "value differs" } else { "values differ" };
     writeln!(out, "wrong result: {} {values} from `expect`", report.misses)?;
     for miss in &report.differences {
-        let (actual, expected) =
-            (miss.element.format(miss.actual), miss.expected.format(miss.element));
-        writeln!(out, "  arg{}[{}] is {actual}, expected {expected}", miss.arg, miss.index)?;
+        writeln!(out, "  {}", difference(miss))?;
     }
     match report.misses - report.differences.len() {
         0 => Ok(()),
         more => writeln!(out, "  and {more} more"),
     }
+}
+
+pub fn difference(miss: &Difference) -> String {
+    let (actual, expected) = (miss.element.format(miss.actual), miss.expected.format(miss.element));
+    format!("arg{}[{}] is {actual}, expected {expected}", miss.arg, miss.index)
 }
 
 fn write_violation(out: &mut impl Write, ptx: &str, violation: &Violation) -> io::Result<()> {

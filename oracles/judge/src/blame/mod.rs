@@ -51,11 +51,16 @@ pub enum Stage {
     FrontEnd,
     Optimizer,
     CodeGenerator,
+    /// ptxas.
+    Assembler,
 }
 
 impl Inquiry<'_> {
     /// The part at fault, if anything can be said.
     pub fn culprit(&self) -> Result<Option<Culprit>, Error> {
+        if self.failure.ptxas_level.is_some() {
+            return Ok(Some(Culprit::stage(Stage::Assembler, true)));
+        }
         if let Some(compiler) = Builtin::of(self.compiler) {
             return builtin::culprit(self, compiler);
         }
@@ -69,7 +74,7 @@ impl Inquiry<'_> {
     /// The name of the pass that bisection alone points to, which costs about a dozen compiles. A
     /// failure to compile has none, since its message tells more.
     pub fn suspect(&self) -> Result<Option<String>, Error> {
-        if !shows_when_run(self.failure) {
+        if !shows_when_run(self.failure) || self.failure.ptxas_level.is_some() {
             return Ok(None);
         }
         if let Some(compiler) = Builtin::of(self.compiler) {
