@@ -19,7 +19,7 @@ mod record;
 pub mod reduction;
 
 pub use config::{Config, ConfigError, Construct, Level, Shard};
-pub use hunt::{Notice, Plan, Summary, Watcher, hunt};
+pub use hunt::{Coverage, Notice, Plan, Summary, Watcher, hunt};
 pub use lab::{Lab, Target, build_of};
 pub use probe::{Health, probe};
 pub use recheck::{Rechecked, recheck};

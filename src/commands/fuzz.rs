@@ -1,24 +1,24 @@
 //! `warpsmith fuzz`: a campaign.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+mod report;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use serde::Serialize;
 use warpsmith_campaign::{Config, Plan, Shard, Summary, hunt};
-use warpsmith_corpus::{Corpus, CpuSeconds, Kind, State, Stored};
+use warpsmith_corpus::Corpus;
 use warpsmith_reports::{Token, publish};
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
-use crate::compilers::CompilerArgs;
+use crate::compilers::{CompilerArgs, GpuArgs};
 use crate::input::{read_bytes, read_text};
-use crate::output::{self, count};
-use crate::progress::{Progress, headline};
+use crate::output;
+use crate::progress::Progress;
 use crate::status::Status;
+use report::Report;
 
 const MAX_REPLAY_BYTES: u64 = 1 << 20;
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
@@ -33,6 +33,9 @@ pub struct Args {
 
     #[command(flatten)]
     compilers: CompilerArgs,
+
+    #[command(flatten)]
+    gpu: GpuArgs,
 
     /// Stop after this long, as in 90s, 10m or 8h. [default: 10m, unless --kernels is given]
     #[arg(long)]
@@ -74,6 +77,10 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
+    /// Also print the constructs that were generated, and the PTX opcodes that ran.
+    #[arg(long)]
+    coverage: bool,
+
     /// Print one JSON object.
     #[arg(long)]
     json: bool,
@@ -89,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     // Shards that run at once would each find the tracker empty, and each file the same bug.
     let tracker = config.tracker.as_ref().filter(|_| args.shard.is_none());
     let token = tracker.map(|_| Token::from_environment()).transpose()?;
-    let (lab, targets) = args.compilers.resolve(&config)?;
+    let (lab, targets) = args.compilers.resolve_in(args.gpu.lab(&config)?, &config)?;
     let time = args.time.or(config.time.as_ref().map(|time| time.0));
     let kernels = args.kernels.or(config.kernels.map(|kernels| kernels.0));
     let cores = std::thread::available_parallelism().ok();
@@ -116,7 +123,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let out = args.out.as_deref().or(config.out.as_deref()).unwrap_or(Path::new("warpsmith-out"));
     let corpus = Corpus::create(out)?;
     let summary = hunt(&lab, &plan, &corpus, &Progress::new())?;
-    output::print(&Report::new(&summary), args.json)?;
+    output::print(&Report::new(&summary, args.coverage), args.json)?;
     ensure!(!summary.is_all_broken, "no compiler works");
     if let Some(tracker) = tracker.filter(|_| !is_cancelled()) {
         IS_PUBLISHING.store(true, Ordering::SeqCst);
@@ -144,115 +151,4 @@ fn interrupt() {
 
 fn read_config(path: &Path) -> anyhow::Result<Config> {
     Config::from_yaml(&read_text(path)?).with_context(|| path.display().to_string())
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    kernels: u64,
-    runs: u64,
-    hits: u64,
-    inconclusive: u64,
-    inconclusive_reasons: &'a BTreeMap<String, u64>,
-    first_seed: u64,
-    seconds: f64,
-    cpu_seconds: CpuSeconds,
-    broken: &'a BTreeMap<String, String>,
-    pending: usize,
-    findings: Vec<Listed<'a>>,
-}
-
-#[derive(Serialize)]
-struct Listed<'a> {
-    id: &'a str,
-    kind: Kind,
-    compilers: BTreeSet<&'a str>,
-    hits: u64,
-    dir: String,
-    new: bool,
-    state: State,
-    blame: Option<&'a str>,
-    planted: &'a [String],
-    summary: &'a str,
-    #[serde(skip)]
-    stored: &'a Stored,
-}
-
-impl<'a> Report<'a> {
-    fn new(Summary { run, findings, new, pending, .. }: &'a Summary) -> Self {
-        let list = |stored @ Stored { finding, folder }: &'a Stored| Listed {
-            id: &finding.id,
-            kind: finding.kind,
-            compilers: finding.specs(),
-            hits: finding.hit_count(),
-            dir: folder.display().to_string(),
-            new: new.contains(&finding.id),
-            state: finding.state,
-            blame: finding.blame.as_ref().map(|blame| blame.component()),
-            planted: &finding.planted,
-            summary: &finding.symptom.summary,
-            stored,
-        };
-        let mut findings: Vec<Listed> = findings.iter().map(list).collect();
-        findings.sort_by_key(|listed| listed.id);
-        Self {
-            kernels: run.kernels,
-            runs: run.runs,
-            hits: run.hits,
-            inconclusive: run.inconclusive_count(),
-            inconclusive_reasons: &run.inconclusive,
-            first_seed: run.first_seed,
-            seconds: run.seconds,
-            cpu_seconds: run.cpu_seconds,
-            broken: &run.broken,
-            pending: *pending,
-            findings,
-        }
-    }
-}
-
-impl fmt::Display for Report<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let CpuSeconds { compilers, total, .. } = self.cpu_seconds;
-        let (kernels, runs) = (count(self.kernels, "kernel"), count(self.runs, "run"));
-        writeln!(
-            f,
-            "{kernels} from seed {} in {:.1} s: {runs}, {} failed, {} inconclusive",
-            self.first_seed, self.seconds, self.hits, self.inconclusive
-        )?;
-        for (reason, times) in self.inconclusive_reasons {
-            writeln!(f, "  {times:>6}  {reason}")?;
-        }
-        writeln!(
-            f,
-            "{total:.1} CPU seconds, {:.0}% of them in the compilers",
-            100.0 * compilers / total.max(0.01)
-        )?;
-        for spec in self.broken.keys() {
-            writeln!(f, "`{spec}` is broken, and was not tested")?;
-        }
-        let (new, old): (Vec<_>, Vec<_>) = self.findings.iter().partition(|listed| listed.new);
-        for listed in &new {
-            writeln!(
-                f,
-                "\n{}\n  {}, in {}",
-                headline(listed.stored),
-                count(listed.hits, "hit"),
-                listed.dir
-            )?;
-        }
-        write!(f, "\n{}", count(new.len() as u64, "new finding"))?;
-        for state in [State::Open, State::Regressed, State::Fixed, State::Flaky, State::Ignored] {
-            match old.iter().filter(|listed| listed.state == state).count() {
-                0 => {}
-                number if state == State::Open => write!(f, ", {number} known")?,
-                number => write!(f, ", {number} {state}")?,
-            }
-        }
-        match self.pending {
-            0 => writeln!(f),
-            pending => {
-                writeln!(f, "; the next run will reduce {}", count(pending as u64, "waiting hit"))
-            }
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! A campaign: jobs that take seeds until the budget ends, and a keeper that saves as they go.
 
+mod coverage;
 mod hit;
 mod ledger;
 mod pending;
@@ -15,9 +16,11 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use warpsmith_corpus::{Corpus, Run, Stored};
+use warpsmith_judge::{Description, Evidence};
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
 use crate::{Error, Lab, Shard, Target};
+pub use coverage::Coverage;
 use ledger::Ledger;
 use quarry::Quarry;
 use seeds::Seeds;
@@ -60,10 +63,18 @@ pub enum Notice<'a> {
     Found(&'a Stored),
     /// A compiler fails on everything and is left out.
     Broken { spec: &'a str, why: &'a str },
+    /// The simulator finds fault with a kernel that the GPU gets right.
+    Suspect {
+        seed: u64,
+        disabled: &'a BTreeSet<&'static str>,
+        compiler: &'a Description,
+        evidence: &'a Evidence,
+    },
 }
 
 pub struct Summary {
     pub run: Run,
+    pub coverage: Coverage,
     /// All the findings in the folder.
     pub findings: Vec<Stored>,
     pub new: BTreeSet<String>,
@@ -108,11 +119,12 @@ pub fn hunt(
     let is_broken = |quarry: &Quarry| quarry.broken.get().is_some();
     let is_named_broken = hunt.quarry.iter().any(|it| it.target.is_named && is_broken(it));
     let is_all_broken = hunt.quarry.iter().all(is_broken);
-    let Ledger { run, known, latest, waiting, .. } =
+    let Ledger { run, known, latest, waiting, constructs, .. } =
         hunt.ledger.into_inner().expect("no holder panics");
     let findings = known.into_iter().map(|known| known.stored).collect();
     Ok(Summary {
         run,
+        coverage: Coverage::new(&constructs, lab.judge.executed_opcodes()),
         findings,
         new: latest.new_findings,
         pending: waiting.len(),

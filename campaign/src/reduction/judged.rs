@@ -4,14 +4,15 @@ use std::mem::discriminant;
 
 use warpsmith_corpus::{Blame, Stage};
 use warpsmith_judge::blame::shows_when_run;
-use warpsmith_judge::{self as judge, Compiler, Evidence, Failure, Family, Kind, Outside, Verdict};
+use warpsmith_judge::{
+    self as judge, Compiler, Evidence, Failure, Family, Kind, Metered, Outside, Scrutiny, Verdict,
+};
 use warpsmith_kernel::Case;
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::{Answer, Capacity, Clue, Predicate, Stop};
 use warpsmith_reference::Outcome;
 use warpsmith_simulator::{Fault, Thread, Use};
 
-use super::builds::{Metered, build};
 use crate::investigation::Exhibit;
 use crate::{Error, Lab, evidence};
 
@@ -128,7 +129,7 @@ impl<'a> Judged<'a> {
             let prefix = if group.len() == 1 { String::new() } else { format!("b{number}_") };
             case.program.print_prefixed(&prefix, &mut source);
         }
-        Ok(build(self.lab, &self.metered, &source, self.failure.scrutiny())?.failure())
+        Ok(self.lab.judge.build(&self.metered, &source, self.failure.scrutiny())?.failure())
     }
 
     /// Whether `reduced` fails in a file of its own, and through the same part of the compiler.
@@ -152,7 +153,10 @@ impl<'a> Judged<'a> {
     /// `None` if `case` does not fail alone.
     fn look_at(&self, case: &Case) -> Result<Option<Look>, Error> {
         let (subject, source) = (subject(case), case.program.to_string());
-        let (judge, scrutiny) = (&self.lab.judge, self.failure.scrutiny());
+        let judge = &self.lab.judge;
+        // A GPU must go on confirming the failure, or the reduced case would not be filed.
+        let least = if judge.gpu().is_some() { Scrutiny::Sampled } else { Scrutiny::Never };
+        let scrutiny = self.failure.scrutiny().max(least);
         let verdict = judge.alone(self.compiler, &source, &case.launch, subject.steps, scrutiny)?;
         let Some(failure) = verdict.failure().filter(|failure| failure.is_like(self.failure))
         else {

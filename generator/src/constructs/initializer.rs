@@ -33,9 +33,10 @@ impl Builder<'_, '_> {
     }
 
     /// An element of `table` that differs between threads.
-    fn some_row(&mut self, table: Expr) -> Option<Expr> {
+    fn some_row(&mut self, block: &mut Block, table: Expr) -> Option<Expr> {
         let Type::Array(_, length) = table.ty else { unreachable!("a table is an array") };
-        Some(index(table, wrapped_below(self.lively_expr()?, length)))
+        let at = wrapped_below(self.lively_expr()?, length);
+        Some(index(table, self.name_now(block, at)?))
     }
 }
 
@@ -47,9 +48,10 @@ pub fn table(b: &mut Builder) -> Option<Block> {
         return Some(b.digest(whole).unwrap_or_default());
     }
     let ty = Type::array(row, b.choices.within(2..=3));
-    let table = b.add_table_of(&ty);
-    let row = b.some_row(table)?;
-    b.digest(row)
+    let (table, mut block) = (b.add_table_of(&ty), Block::new());
+    let row = b.some_row(&mut block, table)?;
+    block.extend(b.digest(row)?);
+    Some(block)
 }
 
 /// A table of structs that hold pointers into another table, among other fields.
@@ -85,11 +87,13 @@ pub fn pointer_table(b: &mut Builder) -> Option<Block> {
     let rows: Vec<Expr> = (0..b.choices.within(2..=3)).map(|_| row(b)).collect();
     let init = b.node(ExprKind::Aggregate(Type::array(Type::Struct(id), rows.len() as u32), rows));
     let table = b.add_constant_data('c', init);
-    let row = b.some_row(b.node(ExprKind::Global(table)))?;
+    let mut block = Block::new();
+    let row = b.some_row(&mut block, b.node(ExprKind::Global(table)))?;
     let count = b.program[id].fields.len();
     let read = |field| {
         let member = b.node(ExprKind::Member(row.clone().into(), id, field));
         b.name(if member.ty.is_number() { member } else { node(ExprKind::Deref(member.into())) }).0
     };
-    Some((0..count).map(read).collect())
+    block.extend((0..count).map(read));
+    Some(block)
 }

@@ -46,7 +46,7 @@ pub static STATEMENTS: Table<Block> = Table { number: 0, rules: &[
     Vectors.rule("vector-assignment", 18, vector::assignment).when(has_vectors).needs(VECTORS),
     Vectors.rule("vector-view", 4, memory::vector_view).when(has_vectors).needs(VECTORS),
     Memory.rule("vector-copy", 2, memory::vector_copy).needs(VECTORS),
-    Memory.rule("view", 3, memory::scalar_view),
+    Memory.rule("view", 3, memory::scalar_view).needs(VIEWS),
     Memory.rule("memcpy", 3, |b| memory::copy(b, "memcpy")),
     Memory.rule("builtin-memcpy", 3, |b| memory::copy(b, "__builtin_memcpy")).needs(BUILTIN_MEMCPY),
     Memory.rule("memmove", 3, |b| memory::copy(b, "__builtin_memmove")).needs(MEMMOVE),
@@ -270,6 +270,9 @@ const WARP_REDUCTION: Extension = Extension::recent("p[0] = __reduce_add_sync(~0
 const INT128: Extension = Extension::recent("p[0] = (__int128)p[1] * p[2] >> p[3];");
 const INT128_DIVISION: Extension = Extension::recent("p[0] = (__int128)p[1] * p[2] / p[3];");
 const CLANG_BUILTINS: Extension = Extension::of_clang("p[0] = __builtin_bitreverse64(p[1]);");
+/// nvcc takes the attributes and ignores them, and CUDA does not say otherwise.
+const VIEWS: Extension =
+    Extension::of_clang("typedef int __attribute__((aligned(1), may_alias)) T; *(T *)p = 1;");
 const MEMMOVE: Extension = Extension::of_clang("__builtin_memmove(p, p + 1, p[1]);");
 const BIT_INT: Extension = Extension::of_clang("p[0] = (_BitInt(5))p[1];");
 const WIDE_BIT_INT: Extension = Extension::of_clang("p[0] = (_BitInt(70))p[1] * p[2] >> 9;");

@@ -8,26 +8,36 @@ mod batch;
 pub mod blame;
 mod compiler;
 mod execute;
+mod gpu;
 pub mod host;
 mod validity;
 mod verdict;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Case, ParseError, parse};
 use warpsmith_reference::{LaunchError, Outcome, Reason, Violation};
-use warpsmith_toolchains::Ptxas;
+use warpsmith_toolchains::{Gpu, Ptxas};
 
 use batch::{Member, Trial};
-pub use compiler::{Builtin, Compiler, Description, Family, Outside, Setup, builtin_cpu_time};
+pub use compiler::{
+    Builtin, Compiler, Description, Family, Metered, Outside, Setup, builtin_cpu_time,
+};
+pub use gpu::Hearing;
 pub use validity::Scrutiny;
 use validity::Validator;
 pub use verdict::{Doubt, Evidence, Failure, Kind, Verdict};
 
+/// Loading a module costs more than running its kernels, whichever compiler made them.
+const KERNELS_PER_MODULE: usize = 32;
+
 /// Threads may share one.
 pub struct Judge {
     validator: Validator,
+    gpu: Option<Gpu>,
+    opcodes: Mutex<BTreeSet<String>>,
 }
 
 /// A case that the reference has run to its end, with the results in `expect`.
@@ -63,11 +73,39 @@ pub enum Unfit {
 impl Judge {
     /// Without ptxas, nothing is ever called invalid PTX.
     pub fn new(ptxas: Option<Ptxas>) -> Self {
-        Self { validator: Validator::new(ptxas) }
+        Self { validator: Validator::new(ptxas), gpu: None, opcodes: Mutex::default() }
+    }
+
+    /// From now on, whatever is run with any [`Scrutiny`] also runs on `gpu`.
+    pub fn with_gpu(self, gpu: Gpu) -> Self {
+        Self { gpu: Some(gpu), ..self }
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        self.gpu.as_ref()
+    }
+
+    /// How many kernels go into one file.
+    pub fn batch_size(&self, compiler: &dyn Compiler) -> usize {
+        compiler.batch_size().max(if self.gpu.is_some() { KERNELS_PER_MODULE } else { 1 })
     }
 
     pub fn ptxas(&self) -> Option<&Ptxas> {
         self.validator.ptxas()
+    }
+
+    /// The PTX opcodes, with their suffixes, that runs under [`Scrutiny::Sampled`] have executed.
+    pub fn executed_opcodes(&self) -> BTreeSet<String> {
+        self.opcodes.lock().expect("no holder panics").clone()
+    }
+
+    fn note_opcodes<'a>(&self, executed: impl Iterator<Item = &'a str>) {
+        let mut opcodes = self.opcodes.lock().expect("no holder panics");
+        for opcode in executed {
+            if !opcodes.contains(opcode) {
+                opcodes.insert(opcode.to_owned());
+            }
+        }
     }
 
     /// One verdict for each subject, from as few compiles as `compiler` allows.
@@ -79,10 +117,20 @@ impl Judge {
     ) -> Result<Vec<Verdict>, Error> {
         let members: Vec<Member> = subjects.iter().enumerate().map(Member::new).collect();
         let mut verdicts = Vec::with_capacity(members.len());
-        for batch in members.chunks(compiler.batch_size()) {
-            verdicts.extend(Trial { validator: &self.validator, compiler }.split(batch, scrutiny)?);
+        for batch in members.chunks(self.batch_size(compiler)) {
+            verdicts.extend(Trial { judge: self, compiler }.split(batch, scrutiny)?);
         }
         Ok(verdicts)
+    }
+
+    /// The verdict on compiling `source`, with nothing run.
+    pub fn build(
+        &self,
+        compiler: &dyn Compiler,
+        source: &str,
+        scrutiny: Scrutiny,
+    ) -> Result<Verdict, Error> {
+        Trial { judge: self, compiler }.build_only(Arc::from(source), scrutiny)
     }
 
     /// The verdict on `source` exactly as it stands, for a launch with `expect` that takes the
@@ -95,12 +143,7 @@ impl Judge {
         steps: u64,
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
-        Trial { validator: &self.validator, compiler }.single(
-            Arc::from(source),
-            launch,
-            steps,
-            scrutiny,
-        )
+        Trial { judge: self, compiler }.single(Arc::from(source), launch, steps, scrutiny)
     }
 }
 

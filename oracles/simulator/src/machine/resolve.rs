@@ -128,7 +128,11 @@ impl Core<'_, '_> {
             }
             Region::Memory(held) => {
                 let &Allocation { start, size, space, is_freed, .. } = self.allocation(held);
-                let is_allowed = request.space == Space::Generic || request.space == space;
+                // The generic address of a constant is that of its copy in global memory, and nvcc
+                // relies on that: the SASS reads it with `LDG`.
+                let is_allowed = request.space == Space::Generic
+                    || request.space == space
+                    || (request.space, space) == (Space::Global, Space::Const);
                 (start, size, space, is_allowed, space == Space::Const, is_freed)
             }
         };
