@@ -9,10 +9,12 @@ use std::rc::Rc;
 
 use warpsmith_kernel::launch::{Arg, Buffer};
 use warpsmith_kernel::{
-    Case, Expr, ExprKind, FunctionId, GlobalId, Int, Local, LocalId, Pos, Program, StructId, Type,
+    Case, Expr, ExprKind, FunctionId, GlobalId, Local, LocalId, Pos, Program, Struct, StructId,
+    Type,
 };
 
 use super::syntax;
+use super::value::{self, Value};
 use crate::search::{self, Candidate, Size};
 
 /// How many calls deep an input is handed down from the kernel.
@@ -34,13 +36,17 @@ pub struct Draft {
     /// What was unused before any edit. The failure may need it, so only an edit removes it.
     pub pinned: BTreeSet<Item>,
     pub rules: Rules,
+    /// The structs as they were when the arguments' bytes were made.
+    pub old_types: Rc<Program>,
+    /// Types that have lost their first parts since then, each with the first that is left.
+    pub first_parts: Vec<(Type, usize)>,
 }
 
 /// What holds for all candidates of one reduction.
 #[derive(Clone, Copy)]
 pub struct Rules {
     pub max_steps: u64,
-    /// How many elements of the results may hold anything, as padding does.
+    /// How many elements of the results may hold anything, apart from padding.
     pub unspecified: usize,
     /// How many functions may reach their end without the value that they owe.
     pub open_ended: usize,
@@ -85,7 +91,22 @@ impl Draft {
         let mut draft = self.clone();
         edit(&mut draft)?;
         draft.sweep();
+        if !draft.has_old_structs() {
+            draft.lay_out();
+        }
         Some(draft)
+    }
+
+    pub fn has_old_structs(&self) -> bool {
+        self.program.structs == self.old_types.structs
+    }
+
+    fn lay_out(&mut self) {
+        for id in self.program.struct_ids() {
+            let Struct { name, form, fields, .. } = self.program[id].clone();
+            let form = built_in_like(&self.program[id]).map_or(form, |like| like.form);
+            self.program[id] = Struct::new(name, form, fields, &self.program);
+        }
     }
 
     pub fn threads(&self) -> u64 {
@@ -104,34 +125,63 @@ impl Draft {
         syntax::node(ExprKind::Local(id), self.program[function][id].ty.clone())
     }
 
-    /// `value` in `function`: a literal, or a new parameter whose value no compiler can know.
+    /// `value` in `function`: a constant, or a new input whose value no compiler can know.
     pub fn stand_in(
         &mut self,
         function: FunctionId,
-        int: Int,
-        value: u64,
+        value: &Value,
         is_secret: bool,
     ) -> Option<Expr> {
-        match is_secret {
-            true => self.hand_down(function, int, value, MAX_INPUT_DEPTH),
-            false => Some(syntax::literal(int, value)),
+        if !is_secret {
+            return value.spelled();
         }
+        let held = value.in_standard_type();
+        let input = self.input(function, &held.ty, held.bytes())?;
+        Some(match &value.ty {
+            ty if *ty == held.ty || ty.is_bit_field() => input,
+            ty => syntax::cast(ty, input),
+        })
+    }
+
+    /// Reads a new input. Only a plain number is passed by value: compilers get that wrong for
+    /// other types, and such a bug must not take the place of the one at hand.
+    pub fn input(&mut self, function: FunctionId, ty: &Type, data: Vec<u8>) -> Option<Expr> {
+        if value::is_plain(ty) {
+            return self.hand_down(function, ty, &value::by_value(ty, data), MAX_INPUT_DEPTH);
+        }
+        let pointer = Type::pointer(ty.clone(), true);
+        self.add_buffer(function, &pointer, data).map(syntax::deref)
+    }
+
+    /// A new parameter of `function`, of type `pointer`, that points to `data`.
+    pub fn add_buffer(
+        &mut self,
+        function: FunctionId,
+        pointer: &Type,
+        data: Vec<u8>,
+    ) -> Option<Expr> {
+        let element = self.element(&pointer.as_pointer()?.ty);
+        let buffer = Arg::Buffer(Buffer { element, data, expect: Vec::new() });
+        self.hand_down(function, pointer, &buffer, MAX_INPUT_DEPTH)
     }
 
     fn hand_down(
         &mut self,
         function: FunctionId,
-        int: Int,
-        value: u64,
+        ty: &Type,
+        value: &Arg,
         depth: u32,
     ) -> Option<Expr> {
-        let id = self.add_local(function, int.into());
+        let id = self.add_local(function, ty.clone());
         self.parameters[function.index()].push(id);
         if function == self.kernel {
-            self.set_argument(id, scalar(int, value));
+            self.set_argument(id, value.clone());
         } else if !self.program[function].is_kernel {
             for caller in self.callers(function) {
-                let input = self.hand_down(caller, int, value, depth.checked_sub(1)?)?;
+                let input = match caller == function {
+                    true => self.local(function, id),
+                    false => self.hand_down(caller, ty, value, depth.checked_sub(1)?)?,
+                };
                 self.each_expr_in_mut(caller, &mut |expr| {
                     if let ExprKind::Call(callee, arguments) = &mut expr.kind
                         && callee.kind == ExprKind::Function(function)
@@ -144,14 +194,14 @@ impl Draft {
         Some(self.local(function, id))
     }
 
-    /// A new buffer of one element, which becomes the one that is watched.
-    pub fn add_output(&mut self, int: Int) -> Expr {
-        let id = self.add_local(self.kernel, Type::pointer(int.into(), false));
-        self.parameters[self.kernel.index()].insert(0, id);
-        let (element, data) = (int.element(), vec![0; int.size() as usize]);
-        self.set_argument(id, Arg::Buffer(Buffer { element, data, expect: Vec::new() }));
-        self.watched = self.watched.and(Some(id));
-        self.local(self.kernel, id)
+    /// A new buffer with a `ty` for each thread, which becomes the one that is watched.
+    pub fn add_output(&mut self, ty: &Type) -> Option<LocalId> {
+        let data = vec![0; self.old_types.size_of(ty) as usize * self.threads() as usize];
+        self.add_buffer(self.kernel, &Type::pointer(ty.clone(), false), data)?;
+        let parameters = &mut self.parameters[self.kernel.index()];
+        parameters.rotate_right(1);
+        self.watched = self.watched.and(Some(parameters[0]));
+        Some(parameters[0])
     }
 
     pub fn set_argument(&mut self, parameter: LocalId, value: Arg) {
@@ -185,7 +235,10 @@ impl Draft {
     }
 }
 
-pub fn scalar(int: Int, value: u64) -> Arg {
-    let bits = int.convert(value) & (u64::MAX >> (64 - 8 * int.size()));
-    Arg::Scalar { element: int.element(), bits }
+/// CUDA's vector type with the fields of `definition`, if that was one before an edit.
+pub fn built_in_like(definition: &Struct) -> Option<Struct> {
+    let types = |it: &Struct| Vec::from_iter(it.fields.iter().map(|field| field.ty.clone()));
+    let count = definition.form.is_built_in.then(|| definition.fields.len().to_string())?;
+    let names = Struct::built_in_names().filter(|name| name.ends_with(&count));
+    names.flat_map(|name| Struct::built_in(&name)).find(|each| types(each) == types(definition))
 }

@@ -1,13 +1,15 @@
 //! From a draft to a case that is well typed, defined and fully specified.
 
-use warpsmith_kernel::launch::{Arg, Buffer, Expected, Launch};
+use warpsmith_kernel::launch::{Arg, Expected, Launch};
 use warpsmith_kernel::{
-    Block, Case, ExprKind, Function, FunctionId, GlobalId, Int, LocalId, Program, StmtKind,
+    Block, Case, ExprKind, Function, FunctionId, GlobalId, LocalId, Program, StmtKind, Struct,
     StructId, Type, parse,
 };
 use warpsmith_reference::{Outcome, run_with};
 
-use super::draft::{Argument, Draft, Item, scalar};
+use super::data::object_type;
+use super::draft::{Argument, Draft, Item, built_in_like};
+use super::mend::mend;
 use super::visit::{each_expr_mut, map_types};
 use super::{names, size};
 use crate::count_tokens;
@@ -23,12 +25,18 @@ impl Draft {
         if count_open_ended(&program) > self.rules.open_ended {
             return None;
         }
-        let source = program.to_string();
-        if (self.threads(), count_tokens(&source)) > (limit.threads, limit.tokens) {
-            return None;
-        }
+        let print = |program: &Program| {
+            let source = program.to_string();
+            ((self.threads(), count_tokens(&source)) <= (limit.threads, limit.tokens))
+                .then_some(source)
+        };
+        let mut source = print(&program)?;
+        let parsed = parse(&source).ok().or_else(|| {
+            source = print(&mend(&program)?)?;
+            parse(&source).ok()
+        })?;
         let launch = self.launch(program[kernel].name.clone())?;
-        let mut candidate = size::measure(Case { program: parse(&source).ok()?, launch }, &source);
+        let mut candidate = size::measure(Case { program: parsed, launch }, &source);
         if candidate.size >= limit {
             return None;
         }
@@ -39,12 +47,12 @@ impl Draft {
             return None;
         };
         results.write_expectations(launch);
-        if count_unspecified(launch) > self.rules.unspecified {
+        if count_unspecified(&candidate.subject) > self.rules.unspecified {
             return None;
         }
         if let Some(watched) = self.watched {
             let watched = self.argument_number(watched)?;
-            for (number, arg) in launch.args.iter_mut().enumerate() {
+            for (number, arg) in candidate.subject.launch.args.iter_mut().enumerate() {
                 match arg {
                     Arg::Buffer(buffer) if number != watched => buffer.expect.clear(),
                     Arg::Buffer(buffer) if buffer.expect.is_empty() => return None,
@@ -69,7 +77,7 @@ impl Draft {
         structs.sort();
         functions.sort_by_key(|&id| (self.program[id].end, id));
         let mut program = Program {
-            structs: structs.iter().map(|&id| self.program[id].clone()).collect(),
+            structs: structs.iter().map(|&id| self.definition(id)).collect::<Option<_>>()?,
             globals: globals.iter().map(|&id| self.program[id].clone()).collect(),
             functions: functions.iter().map(|&id| self.function(id)).collect::<Option<_>>()?,
         };
@@ -90,6 +98,14 @@ impl Draft {
             names::canonicalize(&mut program, kernel);
         }
         Some((program, kernel))
+    }
+
+    fn definition(&self, id: StructId) -> Option<Struct> {
+        let definition = &self.program[id];
+        match definition.form.is_built_in && *definition != self.old_types[id] {
+            true => built_in_like(definition),
+            false => Some(definition.clone()),
+        }
     }
 
     /// A function with its parameters first, and no locals but those that it declares.
@@ -123,7 +139,7 @@ impl Draft {
                 let arg = self.argument_number(LocalId(*arg as u32))?;
                 Some(Arg::Pointer { arg, offset: *offset })
             }
-            argument => Some(converted(argument, &self.program[self.kernel][*id].ty)),
+            argument => Some(self.converted(argument, &self.program[self.kernel][*id].ty)),
         };
         let args = self.parameters[self.kernel.index()].iter().map(arg).collect::<Option<_>>()?;
         let Self { grid, block, shared, .. } = *self;
@@ -135,9 +151,19 @@ impl Draft {
     }
 }
 
-pub fn count_unspecified(launch: &Launch) -> usize {
-    let expectations = launch.buffers().flat_map(|(_, buffer)| &buffer.expect);
-    expectations.filter(|&&expected| expected == Expected::Any).count()
+/// The elements that may hold anything although they are no padding.
+pub fn count_unspecified(Case { program, launch }: &Case) -> usize {
+    let kernel = &program[program.kernel(launch.kernel.as_deref()).expect("the launch has run")];
+    let mut count = 0;
+    for (number, buffer) in launch.buffers().filter(|each| each.1.expect.contains(&Expected::Any)) {
+        let bits = program.value_bits(object_type(&kernel.locals[number].ty), false);
+        let size = buffer.element.size();
+        let is_value =
+            |at: usize| (at * size..).take(size).all(|byte| bits[byte % bits.len()] == u8::MAX);
+        let open = buffer.expect.iter().enumerate().filter(|each| *each.1 == Expected::Any);
+        count += open.filter(|each| is_value(each.0)).count();
+    }
+    count
 }
 
 /// A missing `return` on a path that never runs is harmless, but it would be the first thing that
@@ -159,22 +185,4 @@ pub fn count_open_ended(program: &Program) -> usize {
 /// The new number of `id`, or one past the end if it has none.
 fn place_in<T: PartialEq>(ids: &[T], id: &T) -> u32 {
     ids.iter().position(|other| other == id).unwrap_or(ids.len()) as u32
-}
-
-/// The argument with its integers converted, if an edit has changed the parameter's type.
-fn converted(argument: &Argument, ty: &Type) -> Arg {
-    let int_in = |ty: &Type| -> Option<Int> {
-        ty.as_pointer().map_or(ty, |pointee| &pointee.ty).innermost().as_int()
-    };
-    match (&argument.value, int_in(&argument.ty), int_in(ty)) {
-        (Arg::Scalar { bits, .. }, Some(from), Some(to)) if from != to => {
-            scalar(to, from.convert(*bits))
-        }
-        (Arg::Buffer(buffer), Some(from), Some(to)) if from != to => {
-            let values = from.element().values(&buffer.data);
-            let data = to.element().bytes(values.map(|bits| to.convert(from.convert(bits))));
-            Arg::Buffer(Buffer { element: to.element(), data, expect: Vec::new() })
-        }
-        (value, ..) => value.clone(),
-    }
 }

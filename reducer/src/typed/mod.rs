@@ -1,13 +1,16 @@
 //! Reduction on the typed tree.
 
+mod data;
 mod draft;
 mod finish;
+mod mend;
 mod names;
 mod passes;
 mod size;
 mod survey;
 mod sweep;
 mod syntax;
+mod value;
 mod visit;
 
 use warpsmith_kernel::Case;
@@ -81,7 +84,7 @@ fn check_predicate(
     let mut rules = Rules {
         // Room for a loop whose bounds an edit has moved, and a quick end for one that it broke.
         max_steps: steps.saturating_mul(2).saturating_add(2000).min(DEFAULT_MAX_STEPS),
-        unspecified: finish::count_unspecified(&original.launch),
+        unspecified: finish::count_unspecified(&original),
         open_ended: finish::count_open_ended(&original.program),
         renames: true,
         watches: false,

@@ -3,12 +3,13 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
-use warpsmith_kernel::launch::Arg;
+use warpsmith_kernel::launch::{Arg, Element};
 use warpsmith_kernel::{
-    BinaryOp, Case, Expr, ExprKind, Function, Int, LocalId, LogicalOp, LoopForm, Program, Space,
-    StmtKind, Type, UnaryOp, Unroll,
+    BinaryOp, Case, Expr, ExprKind, Float, Function, Int, Intrinsic, LocalId, LogicalOp, LoopForm,
+    Program, Space, StmtKind, Type, UnaryOp, Unroll, Wide, arith,
 };
 
+use super::value::{is_constant, is_plain};
 use super::visit::{each_expr, each_inner_type, each_type_in, root, written_place};
 use crate::count_tokens;
 use crate::search::{Candidate, Size};
@@ -18,6 +19,9 @@ pub const INTS: [Int; 12] = {
     use warpsmith_kernel::Int::*;
     [Int, UInt, Long, ULong, Short, UShort, Char, UChar, SChar, Bool, LongLong, ULongLong]
 };
+
+/// From the plainest on.
+pub const FLOATS: [Float; 4] = [Float::Single, Float::Double, Float::Half, Float::BFloat];
 
 /// From the plainest on.
 pub const OPERATORS: [BinaryOp; 16] = {
@@ -35,22 +39,26 @@ pub fn measure(case: Case, source: &str) -> Candidate<Case> {
         match arg {
             Arg::Buffer(buffer) => {
                 buffer.data.hash(&mut hasher);
-                data += buffer.element.values(&buffer.data).map(|v| 1 + magnitude(v)).sum::<u64>();
+                let values = buffer.element.values(&buffer.data);
+                data += values.map(|bits| 1 + of_element(buffer.element, bits)).sum::<u64>();
             }
             Arg::Scalar { element, bits } => {
                 bits.hash(&mut hasher);
-                let unused = 64 - 8 * element.size();
-                let number = ((bits << unused) as i64) >> unused;
-                data += 2 * magnitude(number.unsigned_abs()) + u64::from(number < 0);
+                data += of_element(*element, *bits);
             }
-            Arg::Bytes(bytes) => bytes.hash(&mut hasher),
+            Arg::Bytes(bytes) => {
+                bytes.hash(&mut hasher);
+                data += bytes.iter().map(|&byte| magnitude(byte.into())).sum::<u64>();
+            }
             Arg::Pointer { arg, offset } => (arg, offset).hash(&mut hasher),
         }
     }
+    let later_axes = launch.grid[1..].iter().chain(&launch.block[1..]);
+    let long_axes = later_axes.filter(|&&length| length > 1).count() as u64;
     let size = Size {
         threads: launch.blocks() * launch.threads_per_block(),
         tokens: count_tokens(source) + surcharge(&case.program),
-        intricacy: intricacy(&case.program),
+        intricacy: intricacy(&case.program) + long_axes,
         data,
     };
     Candidate { subject: case, size, key: hasher.finish() }
@@ -59,6 +67,24 @@ pub fn measure(case: Case, source: &str) -> Candidate<Case> {
 /// Short numbers are plain, and among those of one length, the ones with few bits set.
 pub fn magnitude(value: u64) -> u64 {
     u64::from(4 * (u64::BITS - value.leading_zeros()) + value.count_ones())
+}
+
+/// Zero is plain, then the floats with few digits that are near one.
+pub fn float_magnitude(float: Float, bits: u64) -> u64 {
+    let value = arith::float::to_f64(float, bits);
+    let (exponent, fraction) = (value.to_bits() >> 52 & 0x7ff, value.to_bits() << 12);
+    let digits = u64::from(u64::BITS - fraction.trailing_zeros());
+    let distance = magnitude(exponent.abs_diff(1023)) + u64::from(exponent < 1023);
+    u64::from(value.is_sign_negative()) + if value == 0.0 { 0 } else { 5 + 4 * digits + distance }
+}
+
+pub fn of_element(element: Element, bits: u64) -> u64 {
+    if let Some(float) = Float::ALL.into_iter().find(|float| float.element() == element) {
+        return 2 * float_magnitude(float, bits);
+    }
+    let unused = 64 - 8 * element.size();
+    let number = ((bits << unused) as i64) >> unused;
+    2 * magnitude(number.unsigned_abs()) + u64::from(number < 0)
 }
 
 /// `parameters` in the canonical order: what is written to first, then the rest as they are used.
@@ -85,8 +111,13 @@ pub fn in_order_of_use(function: &Function, parameters: &[LocalId]) -> Vec<Local
 fn surcharge(program: &Program) -> usize {
     let mut sum = 0;
     for function in &program.functions {
+        // Likewise a pointer is preferred to a value that has an ABI of its own.
+        let is_odd = |ty: &Type| !is_plain(ty) && ty.as_pointer().is_none();
+        let odd =
+            function.parameters().iter().filter(|each| function.is_kernel && is_odd(&each.ty));
+        sum += 6 * odd.count();
         each_expr(function, &mut |expr| {
-            let is_foldable = || expr.kind.operands().all(|each| each.int_constant().is_some());
+            let is_foldable = || expr.kind.operands().all(is_constant);
             sum += match expr.kind {
                 ExprKind::Unary(UnaryOp::Neg, _) if is_foldable() => 0,
                 ExprKind::Unary(..) | ExprKind::Binary(..) if is_foldable() => 6,
@@ -95,6 +126,7 @@ fn surcharge(program: &Program) -> usize {
                 | ExprKind::Logical(..)
                 | ExprKind::Conditional(..)
                 | ExprKind::Special(..)
+                | ExprKind::Intrinsic(..)
                 | ExprKind::Assign(Some(_), ..) => 2,
                 _ => 0,
             };
@@ -105,8 +137,11 @@ fn surcharge(program: &Program) -> usize {
 
 fn intricacy(program: &Program) -> u64 {
     let mut sum = 0;
-    for field in program.structs.iter().flat_map(|definition| &definition.fields) {
-        sum += of_type(&field.ty);
+    for definition in &program.structs {
+        sum += u64::from(definition.form.is_union) + u64::from(definition.form.align.unwrap_or(0));
+        for field in &definition.fields {
+            sum += of_type(&field.ty) + u64::from(field.align.unwrap_or(0));
+        }
     }
     for global in &program.globals {
         sum += of_type(&global.ty) + u64::from(global.space != Space::Device);
@@ -128,7 +163,19 @@ fn intricacy(program: &Program) -> u64 {
 fn of_type(ty: &Type) -> u64 {
     let mut sum = 0;
     each_inner_type(ty, &mut |ty| match ty {
-        Type::Int(int) => sum += 2 * rank(&INTS, int),
+        Type::Int(int) if int.is_standard() => sum += 2 * rank(&INTS, int),
+        Type::Int(int) => sum += 40 + u64::from(int.bits()) + 2 * rank(&INTS, &int.declared()),
+        Type::Wide(Wide { bits, .. }) => {
+            sum += if *bits == 128 { 40 } else { 70 + u64::from(*bits) }
+        }
+        Type::Float(float) => sum += 24 + 2 * rank(&FLOATS, float),
+        Type::Vector(vector) => {
+            let is_padded = !vector.lanes.is_power_of_two();
+            sum += u64::from(
+                2 * vector.lanes + u32::from(vector.is_extended) + 4 * u32::from(is_padded),
+            );
+        }
+        Type::Pointer(pointee) => sum += u64::from(pointee.view.unwrap_or(0)),
         Type::Array(_, length) => sum += u64::from(*length),
         _ => {}
     });
@@ -146,9 +193,16 @@ fn of_stmt(kind: &StmtKind) -> u64 {
 }
 
 fn of_expr(expr: &Expr) -> u64 {
-    let is_literal = |expr: &Expr| matches!(expr.written().kind, ExprKind::Literal(..));
+    let is_literal = |expr: &Expr| {
+        matches!(expr.written().kind, ExprKind::Literal(..) | ExprKind::FloatLiteral(..))
+    };
     match &expr.kind {
         ExprKind::Literal(int, value) => rank(&INTS, int) + magnitude(*value),
+        ExprKind::FloatLiteral(float, bits) => {
+            12 + rank(&FLOATS, float) + float_magnitude(*float, *bits)
+        }
+        ExprKind::Special(special, axis) => *special as u64 + *axis as u64,
+        ExprKind::Intrinsic(intrinsic, _) => of_intrinsic(*intrinsic),
         ExprKind::Unary(op, _) => rank(&[UnaryOp::Neg, UnaryOp::BitNot, UnaryOp::Not], op),
         // Harmless where it never runs, but a reader would stop at it.
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, b) if b.int_constant() == Some(0) => 100,
@@ -158,6 +212,12 @@ fn of_expr(expr: &Expr) -> u64 {
         ExprKind::Step(step, _) => u64::from(!step.is_postfix) + rank(&OPERATORS, &step.op),
         _ => 0,
     }
+}
+
+/// The shortest name is the plainest. The letters only break ties.
+pub fn of_intrinsic(intrinsic: Intrinsic) -> u64 {
+    let name = intrinsic.name();
+    32 * name.len() as u64 + name.bytes().map(u64::from).sum::<u64>() % 32
 }
 
 fn rank<T: PartialEq>(order: &[T], item: &T) -> u64 {

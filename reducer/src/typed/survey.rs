@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use warpsmith_kernel::launch::Arg;
-use warpsmith_kernel::{Case, Expr, ExprKind, LocalId, Pos, Program, Stmt};
-use warpsmith_reference::{Lanes, Mask, Observer, Outcome, run_with};
+use warpsmith_kernel::{Case, Expr, ExprKind, LocalId, Pos, Program, Stmt, Type, arith};
+use warpsmith_reference::{Lanes, Mask, Observer, Outcome, Thread, run_with};
 
 use super::draft::{Argument, Draft, Rules};
+use super::value::Value;
 use super::visit::each_expr_mut;
 use crate::Clue;
 
-/// How many different values of one expression are remembered.
-const MAX_VALUES: usize = 32;
+/// How many evaluations of one expression are remembered.
+const MAX_EVALUATIONS: usize = 48;
 
 pub struct Survey {
     pub draft: Draft,
@@ -20,10 +21,20 @@ pub struct Survey {
     trace: Trace,
 }
 
-/// By mark.
+/// Counts the evaluations of a run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(u64);
+
 struct Trace {
+    /// The block and the thread whose values are kept. Otherwise it is the first at each node.
+    followed: Option<Thread>,
+    /// The kernel's first statement, by which the blocks are counted.
+    entry: Option<Pos>,
+    blocks_begun: u32,
+    now: Moment,
+    /// By mark.
     has_run: Vec<bool>,
-    values: Vec<Vec<u64>>,
+    evaluations: Vec<Vec<(Moment, Value)>>,
 }
 
 impl Survey {
@@ -31,25 +42,38 @@ impl Survey {
     pub fn new(case: &Case, clue: Clue, rules: Rules) -> Self {
         let (mut program, launch) = (case.program.clone(), &case.launch);
         let marks = mark(&mut program);
-        let mut trace = Trace { has_run: vec![false; marks], values: vec![Vec::new(); marks] };
-        let Ok(Outcome::Finished(results)) =
-            run_with(&program, launch, rules.max_steps, Some(&mut trace))
-        else {
-            unreachable!("only defined cases are kept")
+        let run = |observer: Option<&mut dyn Observer>| match run_with(
+            &program,
+            launch,
+            rules.max_steps,
+            observer,
+        ) {
+            Ok(Outcome::Finished(results)) => results,
+            _ => unreachable!("only defined cases are kept"),
         };
-        let suspect = match clue {
+        let per_block = launch.threads_per_block();
+        let followed = match clue {
+            _ if per_block * launch.blocks() == 1 => None,
             Clue::None => None,
-            Clue::Thread(thread) => Some(thread),
-            Clue::Element { arg, index } => {
-                let buffer = launch.buffers().find(|each| each.0 == arg);
-                let write =
-                    buffer.and_then(|b| results.last_write(arg, index * b.1.element.size()));
-                write.map(|write| {
-                    u64::from(write.thread.block) * launch.threads_per_block()
-                        + u64::from(write.thread.index)
-                })
-            }
+            Clue::Thread(thread) => Some(Thread {
+                block: (thread / per_block) as u32,
+                index: (thread % per_block) as u32,
+            }),
+            Clue::Element { arg, index } => (launch.buffers().find(|each| each.0 == arg))
+                .and_then(|(_, buffer)| run(None).last_write(arg, index * buffer.element.size()))
+                .map(|write| write.thread),
         };
+        let suspect = followed.map(|it| u64::from(it.block) * per_block + u64::from(it.index));
+        let kernel = program.kernel(launch.kernel.as_deref()).expect("the launch has run");
+        let mut trace = Trace {
+            followed,
+            entry: program[kernel].body.first().map(|stmt| stmt.pos),
+            blocks_begun: 0,
+            now: Moment(0),
+            has_run: vec![false; marks],
+            evaluations: vec![Vec::new(); marks],
+        };
+        run(Some(&mut trace));
         each_expr_mut(&mut program, &mut |expr| {
             if matches!(expr.kind, ExprKind::Implicit(_)) {
                 *expr =
@@ -64,10 +88,23 @@ impl Survey {
         self.trace.has_run[stmt.pos.0 as usize]
     }
 
-    /// The values that an integer expression had in the first thread to reach it, in order.
-    /// There are none for one that is never evaluated, or is only written to.
-    pub fn values(&self, expr: &Expr) -> &[u64] {
-        &self.trace.values[expr.pos.0 as usize]
+    /// The different values that a number or a vector had in the suspect, in order. There are none
+    /// for one that is never evaluated, or is only written to.
+    pub fn values(&self, expr: &Expr) -> Vec<&Value> {
+        let mut values = Vec::new();
+        for (_, value) in self.evaluations(expr) {
+            values.extend((!values.contains(&value)).then_some(value));
+        }
+        values
+    }
+
+    pub fn evaluations(&self, expr: &Expr) -> &[(Moment, Value)] {
+        &self.trace.evaluations[expr.pos.0 as usize]
+    }
+
+    /// The last value that `expr` had by `moment`.
+    pub fn value_at(&self, expr: &Expr, moment: Moment) -> Option<&Value> {
+        self.evaluations(expr).iter().rfind(|each| each.0 <= moment).map(|each| &each.1)
     }
 }
 
@@ -94,6 +131,8 @@ fn draft(program: Program, case: &Case, rules: Rules) -> Draft {
         watched: expecting.map(|(number, _)| LocalId(number as u32)),
         pinned: Default::default(),
         rules,
+        old_types: Rc::new(Program { structs: program.structs.clone(), ..Program::default() }),
+        first_parts: Vec::new(),
         program,
     };
     draft.pin_unused();
@@ -117,16 +156,25 @@ fn mark(program: &mut Program) -> usize {
 impl Observer for Trace {
     fn statement(&mut self, stmt: &Stmt, _: &Mask) {
         self.has_run[stmt.pos.0 as usize] = true;
+        self.blocks_begun += u32::from(Some(stmt.pos) == self.entry);
     }
 
-    fn value(&mut self, expr: &Expr, parts: &[Lanes], lanes: &Mask) {
-        let seen = &mut self.values[expr.pos.0 as usize];
-        if let Some(value) = lanes.first().map(|lane| parts[0].get(lane))
-            && expr.ty.as_int().is_some()
-            && seen.len() < MAX_VALUES
-            && !seen.contains(&value)
-        {
-            seen.push(value);
-        }
+    fn value(&mut self, expr: &Expr, parts: &[Lanes], threads: &Mask) {
+        let seen = &mut self.evaluations[expr.pos.0 as usize];
+        let thread = match self.followed {
+            Some(Thread { block, .. }) if block + 1 != self.blocks_begun => None,
+            Some(Thread { index, .. }) => Some(index as usize).filter(|&it| threads.contains(it)),
+            None => threads.first(),
+        };
+        let Some(thread) = thread.filter(|_| seen.len() < MAX_EVALUATIONS) else { return };
+        let lanes = match (&expr.ty, parts) {
+            (Type::Wide(_), [low, high]) => {
+                vec![u128::from(high.get(thread)) << 64 | u128::from(low.get(thread))]
+            }
+            (_, []) => return,
+            (ty, _) => parts.iter().map(|part| arith::widen(ty.lane(), part.get(thread))).collect(),
+        };
+        self.now.0 += 1;
+        seen.push((self.now, Value { ty: expr.ty.clone(), lanes }));
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use warpsmith_kernel::launch::Arg;
-use warpsmith_kernel::{Block, Expr, ExprKind, Function, LocalId, Stmt, StmtKind, Type};
+use warpsmith_kernel::{Block, Expr, ExprKind, Function, Label, LocalId, Stmt, StmtKind, Type};
 
 use super::draft::{Draft, Item};
 use super::visit::{
@@ -20,7 +20,7 @@ impl Draft {
         for (index, function) in self.program.functions.iter_mut().enumerate() {
             let mut body = std::mem::take(&mut function.body);
             let mut liveness = Liveness::new(function, &body, &is_pure, &self.pinned);
-            liveness.block(&mut body, Visit::Once);
+            liveness.body(&mut body);
             let mut has_effects = false;
             for stmt in &body {
                 stmt.walk_exprs(&mut |expr| has_effects |= liveness.reaches_out(expr));
@@ -124,6 +124,8 @@ struct Liveness<'a> {
     is_live: Vec<bool>,
     /// A statement that stays names it.
     is_named: Vec<bool>,
+    /// The labels that a `goto` names.
+    targets: Vec<Label>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -155,13 +157,27 @@ impl<'a> Liveness<'a> {
             }
         };
         body.iter().for_each(|stmt| stmt.walk_exprs(&mut note));
+        let mut targets = Vec::new();
         for stmt in body {
             stmt.walk(&mut |stmt| {
+                if let StmtKind::Goto(label) = &stmt.kind {
+                    targets.push(label.clone());
+                }
                 let decaying = stmt.exprs().filter(|expr| matches!(expr.ty, Type::Array(..)));
                 decaying.filter_map(variable).for_each(|id| escapes[id.index()] = true);
             });
         }
-        Self { is_pure, pinned, escapes, is_live: none.clone(), is_named: none }
+        Self { is_pure, pinned, escapes, is_live: none.clone(), is_named: none, targets }
+    }
+
+    /// A `goto` may make a loop of any part of the body.
+    fn body(&mut self, body: &mut Block) {
+        let mut before = Vec::new();
+        while !self.targets.is_empty() && before != self.is_live {
+            before.clone_from(&self.is_live);
+            self.block(body, Visit::Scouting);
+        }
+        self.block(body, if self.targets.is_empty() { Visit::Once } else { Visit::Jumpy });
     }
 
     /// Returns whether any statement stays.
@@ -184,6 +200,7 @@ impl<'a> Liveness<'a> {
         match &mut stmt.kind {
             StmtKind::Declare(id, _) => stays |= self.is_named[id.index()],
             StmtKind::Expr(_) => {}
+            StmtKind::Label(label) => stays |= self.targets.contains(label),
             StmtKind::Block(block) => stays |= self.block(block, visit),
             StmtKind::Loop(repeat) => {
                 loop {
@@ -238,7 +255,7 @@ impl<'a> Liveness<'a> {
     fn reaches_out(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Call(..) => direct_callee(expr).is_none_or(|id| !self.is_pure[id.index()]),
-            ExprKind::Intrinsic(..) => true,
+            ExprKind::Intrinsic(intrinsic, _) => intrinsic.operation.has_effects(),
             _ => written_place(expr).is_some_and(|place| variable(place).is_none()),
         }
     }
@@ -248,7 +265,7 @@ impl<'a> Liveness<'a> {
 fn variable(place: &Expr) -> Option<LocalId> {
     match &place.kind {
         ExprKind::Local(id) => Some(*id),
-        ExprKind::Index(base, _) | ExprKind::Member(base, ..) if base.ty.is_aggregate() => {
+        ExprKind::Index(base, _) | ExprKind::Member(base, ..) if base.ty.has_parts() => {
             variable(base)
         }
         _ => None,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use warpsmith_kernel::{
-    Block, Expr, ExprKind, Function, FunctionId, Pos, Program, Signature, Stmt, StmtKind, Type,
+    Block, Expr, ExprKind, Function, FunctionId, Pointee, Pos, Program, Signature, Stmt, StmtKind,
+    Type,
 };
 
 use super::draft::Draft;
@@ -32,6 +33,24 @@ impl Draft {
         stmts
     }
 
+    /// Every type that the program is spelled with, each once.
+    pub fn types(&self) -> Vec<Type> {
+        let program = &self.program;
+        let mut types: Vec<&Type> = Vec::new();
+        for function in &program.functions {
+            types.push(&function.returns);
+            types.extend(function.locals.iter().map(|local| &local.ty));
+        }
+        types.extend(program.structs.iter().flat_map(|each| &each.fields).map(|field| &field.ty));
+        types.extend(program.globals.iter().map(|global| &global.ty));
+        types.extend(self.exprs().into_iter().filter_map(|(_, expr)| spelled_type(expr)));
+        let mut found: Vec<Type> = program.struct_ids().map(Type::Struct).collect();
+        for ty in types {
+            each_inner_type(ty, &mut |ty| found.extend((!found.contains(ty)).then(|| ty.clone())));
+        }
+        found
+    }
+
     pub fn each_expr_in_mut(&mut self, function: FunctionId, visit: &mut impl FnMut(&mut Expr)) {
         self.program[function].body.iter_mut().for_each(|stmt| stmt.walk_exprs_mut(visit));
     }
@@ -47,6 +66,18 @@ impl Draft {
             }
         });
         replaced
+    }
+
+    /// Changes the expression marked `mark` in place.
+    pub fn change(
+        &mut self,
+        mark: Pos,
+        change: impl Fn(&mut ExprKind) -> Option<()>,
+    ) -> Option<()> {
+        self.replace(mark, |old| {
+            let mut new = old.clone();
+            change(&mut new.kind).map(|()| new)
+        })
     }
 
     /// The expression marked `mark`, with the function and the innermost statement that hold it.
@@ -145,6 +176,11 @@ pub fn written_place(expr: &Expr) -> Option<&Expr> {
 pub fn root(place: &Expr) -> &Expr {
     match &place.kind {
         ExprKind::Index(base, _) | ExprKind::Member(base, ..) | ExprKind::Deref(base) => root(base),
+        ExprKind::AddressOf(base) | ExprKind::Cast(_, base) | ExprKind::Binary(_, base, _)
+            if place.ty.as_pointer().is_some() =>
+        {
+            root(base)
+        }
         _ => place,
     }
 }
@@ -152,7 +188,9 @@ pub fn root(place: &Expr) -> &Expr {
 /// The type that an expression spells out.
 pub fn spelled_type(expr: &Expr) -> Option<&Type> {
     match &expr.kind {
-        ExprKind::Cast(ty, _) | ExprKind::Aggregate(ty, _) => Some(ty),
+        ExprKind::Cast(ty, _) | ExprKind::ConvertLanes(ty, _) | ExprKind::Aggregate(ty, _) => {
+            Some(ty)
+        }
         _ => None,
     }
 }
@@ -175,6 +213,7 @@ pub fn each_inner_type<'a>(ty: &'a Type, visit: &mut impl FnMut(&'a Type)) {
     match ty {
         Type::Pointer(pointee) => each_inner_type(&pointee.ty, visit),
         Type::Array(element, _) => each_inner_type(element, visit),
+        Type::Vector(vector) => visit(&vector.lane),
         Type::FunctionPointer(signature) => {
             each_inner_type(&signature.returns, visit);
             signature.parameters.iter().for_each(|ty| each_inner_type(ty, visit));
@@ -186,7 +225,8 @@ pub fn each_inner_type<'a>(ty: &'a Type, visit: &mut impl FnMut(&'a Type)) {
 /// `ty` with each part that `change` has an answer for replaced by that answer.
 pub fn map_type(ty: &Type, change: &impl Fn(&Type) -> Option<Type>) -> Type {
     change(ty).unwrap_or_else(|| match ty {
-        Type::Pointer(pointee) => Type::pointer(map_type(&pointee.ty, change), pointee.is_const),
+        Type::Pointer(pointee) => Pointee { ty: map_type(&pointee.ty, change), ..**pointee }.into(),
+        Type::Vector(vector) => vector.with_lane(map_type(&vector.lane, change)).into(),
         Type::Array(element, length) => Type::array(map_type(element, change), *length),
         Type::FunctionPointer(signature) => Type::FunctionPointer(Arc::new(Signature {
             returns: map_type(&signature.returns, change),
@@ -207,7 +247,9 @@ pub fn map_types(program: &mut Program, change: &impl Fn(&Type) -> Option<Type>)
     }
     each_expr_mut(program, &mut |expr| {
         update(&mut expr.ty);
-        if let ExprKind::Cast(ty, _) | ExprKind::Aggregate(ty, _) = &mut expr.kind {
+        if let ExprKind::Cast(ty, _) | ExprKind::ConvertLanes(ty, _) | ExprKind::Aggregate(ty, _) =
+            &mut expr.kind
+        {
             update(ty);
         }
     });

@@ -1,12 +1,13 @@
 //! Smaller arrays and structs. Each edit changes a type wherever it is used.
 
-use warpsmith_kernel::{Expr, ExprKind, Int, StructId, Type};
+use warpsmith_kernel::{Expr, ExprKind, StructId, Type};
 
 use super::Edits;
+use crate::typed::data::member;
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
-use crate::typed::syntax::{literal, node};
-use crate::typed::visit::{each_expr_mut, each_inner_type, map_types};
+use crate::typed::syntax::zero;
+use crate::typed::visit::{each_expr_mut, map_types};
 
 /// Past this many elements, only the ends of an array are tried one by one.
 const MAX_PARTS: u32 = 8;
@@ -16,7 +17,7 @@ pub fn unwrap(survey: &Survey, edits: &mut Edits) {
     for ty in aggregate_types(&survey.draft) {
         for part in 0..MAX_PARTS as usize {
             let ty = ty.clone();
-            if survey.draft.program.part(&ty, part).is_some() {
+            if member(&survey.draft.program, &ty, part).is_some() {
                 edits.add(move |draft| keep_part(draft, &ty, part));
             }
         }
@@ -28,6 +29,12 @@ pub fn drop_fields(survey: &Survey, edits: &mut Edits) {
         for name in survey.draft.program[id].fields.iter().map(|field| field.name.clone()) {
             edits.add(move |draft| drop_field(draft, id, &name));
         }
+        // Three fields are laid out unlike two or four.
+        let fields = &survey.draft.program[id].fields;
+        for pair in fields.chunks_exact(2).filter(|_| fields.len() > 2) {
+            let names = [pair[0].name.clone(), pair[1].name.clone()];
+            edits.add(move |draft| names.iter().try_for_each(|name| drop_field(draft, id, name)));
+        }
     }
 }
 
@@ -38,11 +45,10 @@ pub fn drop_parts(survey: &Survey, edits: &mut Edits) {
         let mark = expr.pos;
         for length in shorter(parts.len() as u32).chain([0]) {
             edits.add(move |draft| {
-                draft.replace(mark, |old| {
-                    let mut new = old.clone();
-                    let ExprKind::Aggregate(_, parts) = &mut new.kind else { return None };
+                draft.change(mark, |kind| {
+                    let ExprKind::Aggregate(_, parts) = kind else { return None };
                     parts.truncate(length as usize);
-                    Some(new)
+                    Some(())
                 })
             });
         }
@@ -72,33 +78,23 @@ pub fn shorter(length: u32) -> impl Iterator<Item = u32> {
     powers.chain((length > 3).then(|| length - 1))
 }
 
-fn aggregate_types(draft: &Draft) -> Vec<Type> {
-    let program = &draft.program;
-    let locals = program.functions.iter().flat_map(|function| &function.locals).map(|l| &l.ty);
-    let fields = program.structs.iter().flat_map(|definition| &definition.fields).map(|f| &f.ty);
-    let mut found: Vec<Type> = program.struct_ids().map(Type::Struct).collect();
-    for ty in locals.chain(fields).chain(program.globals.iter().map(|global| &global.ty)) {
-        each_inner_type(ty, &mut |ty| {
-            if ty.is_aggregate() && !found.contains(ty) {
-                found.push(ty.clone());
-            }
-        });
-    }
-    found
+fn aggregate_types(draft: &Draft) -> impl Iterator<Item = Type> {
+    draft.types().into_iter().filter(Type::is_aggregate)
 }
 
 fn keep_part(draft: &mut Draft, whole: &Type, index: usize) -> Option<()> {
-    let part = draft.program.part(whole, index)?.0.clone();
-    let zero = || match part.is_aggregate() {
-        true => node(ExprKind::Aggregate(part.clone(), Vec::new()), part.clone()),
-        false => literal(Int::Int, 0),
-    };
+    let part = member(&draft.program, whole, index)?.0;
+    let part = part.as_int().map_or_else(|| part.clone(), |int| int.declared().into());
+    // Braces hold only the first member of a union.
+    let is_union = matches!(whole, Type::Struct(id) if draft.program[*id].form.is_union);
+    let in_braces = if is_union { 0 } else { index };
+    draft.first_parts.push((whole.clone(), index));
     each_expr_mut(&mut draft.program, &mut |expr| match &expr.kind {
         ExprKind::Index(base, _) | ExprKind::Member(base, ..) if base.ty == *whole => {
             *expr = retyped(base, &part);
         }
         ExprKind::Aggregate(ty, parts) if ty == whole => {
-            *expr = parts.get(index).cloned().unwrap_or_else(zero);
+            *expr = parts.get(in_braces).cloned().unwrap_or_else(|| zero(&part));
         }
         _ => {}
     });
@@ -148,6 +144,9 @@ fn drop_elements(draft: &mut Draft, array: &Type, dropped: std::ops::Range<u32>)
         }
         _ => {}
     });
+    if dropped.start == 0 {
+        draft.first_parts.push((array.clone(), dropped.end as usize));
+    }
     let shorter = Type::Array(element.clone(), length - count);
     map_types(&mut draft.program, &|ty| (ty == array).then(|| shorter.clone()));
     Some(())

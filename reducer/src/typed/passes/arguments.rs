@@ -1,14 +1,23 @@
 //! A smaller and plainer launch.
 
-use warpsmith_kernel::launch::Arg;
-use warpsmith_kernel::{ExprKind, LocalId};
+use std::rc::Rc;
+
+use warpsmith_kernel::launch::{Arg, Buffer, Element};
+use warpsmith_kernel::{ExprKind, Float, LocalId, Type};
 
 use super::{Edits, aggregates, constants};
 use crate::search::runs;
-use crate::typed::draft::{Draft, scalar};
-use crate::typed::size::in_order_of_use;
+use crate::typed::data::object_type;
+use crate::typed::draft::{Argument, Draft};
+use crate::typed::size::{in_order_of_use, of_element};
 use crate::typed::survey::Survey;
 use crate::typed::syntax::deref;
+use crate::typed::value::is_plain;
+
+/// Up to this many elements are made zero one by one.
+const MAX_ZEROED: usize = 32;
+/// Up to this many that are not zero are made plainer one by one.
+const MAX_SIMPLIFIED: usize = 4;
 
 /// A buffer is cut down to one element that is used, and `p[i]` becomes `*p`.
 pub fn one_element(survey: &Survey, edits: &mut Edits) {
@@ -16,7 +25,8 @@ pub fn one_element(survey: &Survey, edits: &mut Edits) {
     for (function, expr) in draft.exprs() {
         if let ExprKind::Index(base, index) = &expr.kind
             && let ExprKind::Local(buffer) = base.kind
-            && let Some(&index) = survey.values(index).last()
+            && let Some(index) = survey.values(index).last().map(|value| value.bits())
+            && base.ty.as_pointer().is_some()
             && function == Some(draft.kernel)
         {
             let size = draft.program.size_of(&expr.ty) as usize;
@@ -37,6 +47,26 @@ fn keep_element(draft: &mut Draft, buffer: LocalId, index: usize, size: usize) -
     Some(())
 }
 
+/// A value that is no plain number comes in a buffer instead.
+pub fn by_pointer(survey: &Survey, edits: &mut Edits) {
+    for (&id, argument) in &survey.draft.arguments {
+        if !is_plain(&argument.ty) && argument.ty.as_pointer().is_none() {
+            edits.add(move |draft| {
+                let kernel = draft.kernel;
+                let ty = &mut draft.program[kernel][id].ty;
+                *ty = Type::pointer(ty.clone(), false);
+                let value = deref(draft.local(kernel, id));
+                draft.each_expr_in_mut(kernel, &mut |expr| {
+                    if expr.kind == ExprKind::Local(id) {
+                        *expr = value.clone();
+                    }
+                });
+                Some(())
+            });
+        }
+    }
+}
+
 pub fn reorder(_: &Survey, edits: &mut Edits) {
     edits.add(|draft| {
         let parameters = &mut draft.parameters[draft.kernel.index()];
@@ -47,7 +77,8 @@ pub fn reorder(_: &Survey, edits: &mut Edits) {
 
 pub fn shorten(survey: &Survey, edits: &mut Edits) {
     for (id, buffer) in survey.draft.buffers() {
-        let size = buffer.element.size();
+        let object = object_type(&survey.draft.arguments[&id].ty);
+        let size = survey.draft.program.size_of(object) as usize;
         let length = (buffer.data.len() / size) as u32;
         // One less at a time would take a round for each element.
         for kept in aggregates::shorter(length).filter(|n| n.is_power_of_two() || length < 8) {
@@ -58,39 +89,52 @@ pub fn shorten(survey: &Survey, edits: &mut Edits) {
     }
 }
 
-/// Scalars become small, and long stretches of a buffer zero.
+/// Each number of a short argument becomes plainer, and stretches of a long one zero.
 pub fn simplify(survey: &Survey, edits: &mut Edits) {
     for (&id, argument) in &survey.draft.arguments {
-        match (&argument.value, argument.ty.as_int()) {
-            (Arg::Scalar { element, bits }, Some(_)) => {
-                let all_ones = u64::MAX >> (64 - 8 * element.size());
-                let negatives = [u64::MAX, u64::MAX - 1].into_iter();
-                let negatives = negatives.filter(|value| value & all_ones != *bits && *bits > 2);
-                let mut values: Vec<u64> = constants::plainer(*bits).collect();
-                values.splice(values.len().min(2)..values.len().min(2), negatives);
-                for value in values {
-                    edits.add(move |draft| {
-                        let int = draft.program[draft.kernel][id].ty.as_int()?;
-                        draft.set_argument(id, scalar(int, value));
-                        Some(())
-                    });
-                }
-            }
-            (Arg::Buffer(buffer), _) => {
-                let (size, length) = (buffer.element.size(), buffer.data.len());
-                let starts: Vec<usize> = (0..length).step_by(size).collect();
-                for run in runs(&starts, starts.len().div_ceil(4).max(1)) {
-                    let range = run[0]..run[0] + run.len() * size;
-                    edits.add(move |draft| {
-                        draft.refill(id, |old| {
-                            let mut data = old.data.clone();
-                            data.get_mut(range.clone())?.fill(0);
-                            Some(data)
-                        })
-                    });
-                }
-            }
-            _ => {}
+        let (element, data) = match &argument.value {
+            Arg::Scalar { element, bits } => (*element, element.bytes([*bits])),
+            Arg::Buffer(buffer) => (buffer.element, buffer.data.clone()),
+            Arg::Bytes(bytes) => (survey.draft.element(&argument.ty), bytes.clone()),
+            Arg::Pointer { .. } => continue,
+        };
+        let values: Vec<(usize, u64)> = element.values(&data).enumerate().collect();
+        let mut set = |first: usize, new: Vec<u64>| {
+            let bytes = element.bytes(new);
+            edits.add(move |draft| overwrite(draft, id, first * element.size(), &bytes));
+        };
+        let shortest = if values.len() <= MAX_ZEROED { 1 } else { values.len().div_ceil(4) };
+        for run in runs(&values, shortest).filter(|run| run.iter().any(|each| each.1 != 0)) {
+            set(run[0].0, vec![0; run.len()]);
+        }
+        let nonzero: Vec<_> = values.into_iter().filter(|each| each.1 != 0).collect();
+        for &(at, bits) in nonzero.iter().filter(|_| nonzero.len() <= MAX_SIMPLIFIED) {
+            plainer(element, bits).into_iter().for_each(|new| set(at, vec![new]));
         }
     }
+}
+
+fn plainer(element: Element, bits: u64) -> Vec<u64> {
+    if let Some(float) = Float::ALL.into_iter().find(|float| float.element() == element) {
+        return constants::plainer_floats(float, bits).collect();
+    }
+    let mut values: Vec<u64> = constants::plainer(bits).chain([u64::MAX, u64::MAX - 1]).collect();
+    values.retain(|&new| of_element(element, new) < of_element(element, bits));
+    values.sort_by_key(|&new| of_element(element, new));
+    values
+}
+
+/// Changes some bytes of an argument, which still has the type that it was made for.
+fn overwrite(draft: &mut Draft, id: LocalId, offset: usize, bytes: &[u8]) -> Option<()> {
+    let Argument { value, ty } = &**draft.arguments.get(&id)?;
+    let mut value = value.clone();
+    match &mut value {
+        Arg::Scalar { element, bits } => *bits = element.values(bytes).next()?,
+        Arg::Buffer(Buffer { data, .. }) | Arg::Bytes(data) => {
+            data.get_mut(offset..offset + bytes.len())?.copy_from_slice(bytes);
+        }
+        Arg::Pointer { .. } => return None,
+    }
+    draft.arguments.insert(id, Rc::new(Argument { value, ty: ty.clone() }));
+    Some(())
 }

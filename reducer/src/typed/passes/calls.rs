@@ -6,6 +6,7 @@ use super::Edits;
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
 use crate::typed::syntax::{literal, node, stmt};
+use crate::typed::value::Value;
 use crate::typed::visit::{direct_callee, locate};
 
 /// A call through a pointer becomes a call to one of the functions that ran and fit.
@@ -44,12 +45,14 @@ fn name(draft: &mut Draft, mark: Pos, function: FunctionId) -> Option<()> {
 /// Turns a call's constant arguments into inputs. The call may be all that keeps them secret.
 fn hide_constants(draft: &mut Draft, call: Pos) -> Option<()> {
     let (caller, _, call) = draft.find(call)?;
-    let constant = |expr: &Expr| Some((expr.pos, expr.ty.as_int()?, expr.int_constant()?));
+    let constant = |expr: &Expr| {
+        Some((expr.pos, Value { ty: expr.ty.clone(), lanes: vec![expr.number_constant()?] }))
+    };
     let mut constants: Vec<_> = call.kind.operands().filter_map(constant).collect();
     constants.retain(|constant| constant.0 != Pos::default());
     constants.first()?;
-    constants.into_iter().try_for_each(|(mark, int, value)| {
-        let input = draft.stand_in(caller, int, value, true)?;
+    constants.into_iter().try_for_each(|(mark, value)| {
+        let input = draft.stand_in(caller, &value, true)?;
         draft.replace(mark, |_| Some(input.clone()))
     })
 }
@@ -96,12 +99,14 @@ fn inline_call(draft: &mut Draft, mark: Pos) -> Option<()> {
 fn copy_body(draft: &mut Draft, from: FunctionId, to: FunctionId) -> (Vec<LocalId>, Block) {
     let original = draft.program[from].clone();
     let copies: Vec<_> = original.locals.into_iter().map(|l| draft.add_local(to, l.ty)).collect();
-    let mut body = original.body;
+    let (mut body, copy) = (original.body, draft.program[to].locals.len());
     for stmt in &mut body {
-        stmt.walk_mut(&mut |stmt| {
-            if let StmtKind::Declare(id, _) = &mut stmt.kind {
-                *id = copies[id.index()];
+        stmt.walk_mut(&mut |stmt| match &mut stmt.kind {
+            StmtKind::Declare(id, _) => *id = copies[id.index()],
+            StmtKind::Goto(label) | StmtKind::Label(label) => {
+                *label = format!("{label}_{copy}").into()
             }
+            _ => {}
         });
         stmt.walk_exprs_mut(&mut |expr| {
             if let ExprKind::Local(id) = &mut expr.kind {

@@ -1,10 +1,11 @@
 //! Plainer literals.
 
-use warpsmith_kernel::{ExprKind, Int};
+use warpsmith_kernel::{ExprKind, Float, Int, Rounding, arith};
 
 use super::Edits;
-use crate::typed::size::magnitude;
+use crate::typed::size::{float_magnitude, magnitude};
 use crate::typed::survey::Survey;
+use crate::typed::syntax::float_literal;
 
 /// Each literal becomes the plainest that keeps the failure, alone or with all that equal it.
 pub fn simplify(survey: &Survey, edits: &mut Edits) {
@@ -41,6 +42,32 @@ pub fn simplify(survey: &Survey, edits: &mut Edits) {
             });
         }
     }
+}
+
+pub fn simplify_floats(survey: &Survey, edits: &mut Edits) {
+    for (_, expr) in survey.draft.exprs() {
+        let ExprKind::FloatLiteral(float, bits) = expr.kind else { continue };
+        let single = arith::float::convert(float, Float::Single, bits, Rounding::Zero);
+        let narrower = (float != Float::Single).then_some((Float::Single, single));
+        let mark = expr.pos;
+        for (float, bits) in plainer_floats(float, bits).map(|new| (float, new)).chain(narrower) {
+            edits.add(move |draft| draft.replace(mark, |_| Some(float_literal(float, bits))));
+        }
+    }
+}
+
+/// Floats plainer than the one with `bits`, from the plainest on: small ones, and it with fewer digits.
+pub fn plainer_floats(float: Float, bits: u64) -> impl Iterator<Item = u64> {
+    let small = [0.0, 1.0, 2.0, 0.5, 1.5, 3.0].map(|value| arith::float::from_f64(float, value));
+    let mut floats = Vec::from_iter(small);
+    floats.extend([small[1] | bits & float.sign_bit(), bits & !float.sign_bit()]);
+    let digits = float.infinity().trailing_zeros();
+    let kept = [0, 1, 2, 4, 8, 16, 32].into_iter().filter(|&kept| kept < digits);
+    floats.extend(kept.map(|kept| bits >> (digits - kept) << (digits - kept)));
+    floats.retain(|&new| float_magnitude(float, new) < float_magnitude(float, bits));
+    floats.sort_by_key(|&new| (float_magnitude(float, new), new));
+    floats.dedup();
+    floats.into_iter()
 }
 
 /// Numbers plainer than `value`, from the plainest on: small ones, the edges of the types, and

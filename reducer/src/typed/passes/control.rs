@@ -1,11 +1,12 @@
 //! Less control flow.
 
-use warpsmith_kernel::{Block, ExprKind, Pos, Stmt, StmtKind, Type, UnaryOp, Unroll};
+use warpsmith_kernel::{Block, ExprKind, Pos, Stmt, StmtKind, Type, Unroll};
 
 use super::Edits;
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
-use crate::typed::syntax::{literal, node};
+use crate::typed::syntax::{literal, node, not};
+use crate::typed::value::Value;
 
 /// Puts one of a statement's blocks in its place, and for a `switch` also all that ran.
 pub fn unwrap(survey: &Survey, edits: &mut Edits) {
@@ -36,14 +37,14 @@ pub fn one_iteration(survey: &Survey, edits: &mut Edits) {
             continue;
         };
         let Some(int) = survey.draft.program[function][counter].ty.as_int() else { continue };
-        let mut values: &[u64] = &[];
+        let mut values = Vec::new();
         stmt.walk_exprs(&mut |expr| {
             if expr.kind == ExprKind::Local(counter) && values.is_empty() {
                 values = survey.values(expr);
             }
         });
         let mark = stmt.pos;
-        for &value in values {
+        for value in values.into_iter().map(Value::bits) {
             edits.add(move |draft| {
                 draft.splice(mark, |stmt| {
                     let mut block = contents(stmt, &[0, 1]);
@@ -76,8 +77,7 @@ pub fn trim(survey: &Survey, edits: &mut Edits) {
                 let StmtKind::If(condition, then, otherwise) = kind(draft, mark)? else {
                     return None;
                 };
-                *condition =
-                    node(ExprKind::Unary(UnaryOp::Not, condition.clone().into()), Type::BOOL);
+                *condition = not(condition.clone());
                 std::mem::swap(then, otherwise);
                 Some(())
             }),

@@ -1,11 +1,12 @@
 //! Smaller and plainer expressions.
 
-use warpsmith_kernel::{BinaryOp, Expr, ExprKind, LogicalOp, Step, Type, UnaryOp};
+use warpsmith_kernel::{Axis, BinaryOp, Expr, ExprKind, LogicalOp, Special, Step, Type, UnaryOp};
 
 use super::Edits;
 use crate::typed::size::OPERATORS;
 use crate::typed::survey::Survey;
-use crate::typed::syntax::{binary, cast, deref, node};
+use crate::typed::syntax::{binary, cast, deref, node, zero};
+use crate::typed::value::is_numeric;
 
 /// Replaces an expression by an operand, or by an operand of an operand.
 pub fn hoist(survey: &Survey, edits: &mut Edits) {
@@ -21,7 +22,7 @@ pub fn hoist(survey: &Survey, edits: &mut Edits) {
             };
             edits.add(move |draft| draft.replace(mark, find));
             // The expression may be there only for the conversion that it causes.
-            if expr.ty.as_int().is_some() && inner.ty != expr.ty && !expr.is_place() {
+            if expr.ty.is_number() && inner.ty != expr.ty && !expr.is_place() {
                 edits.add(move |draft| draft.replace(mark, |old| Some(cast(&old.ty, find(old)?))));
             }
         }
@@ -30,17 +31,15 @@ pub fn hoist(survey: &Survey, edits: &mut Edits) {
 
 fn can_stand_for(inner: &Type, outer: &Type) -> bool {
     match (inner, outer) {
-        (Type::Int(_), Type::Int(_)) | (Type::Array(..) | Type::Pointer(_), Type::Pointer(_)) => {
-            true
-        }
-        _ => inner == outer,
+        (Type::Array(..) | Type::Pointer(_), Type::Pointer(_)) | (_, Type::Void) => true,
+        _ => inner == outer || (is_numeric(inner) && is_numeric(outer)),
     }
 }
 
 /// Says the same, or nearly, in a way that is shorter or that other passes can take apart.
 pub fn rewrite(survey: &Survey, edits: &mut Edits) {
     const RULES: &[fn(&Expr) -> Option<Expr>] =
-        &[first_element, fold_offset, only_assign, only_compute, increment];
+        &[first_element, fold_offset, pick_part, only_assign, only_compute, increment];
     for (_, expr) in survey.draft.exprs() {
         let mark = expr.pos;
         for rule in RULES.iter().filter(|rule| rule(expr).is_some()) {
@@ -65,6 +64,17 @@ fn fold_offset(expr: &Expr) -> Option<Expr> {
     let ExprKind::Binary(BinaryOp::Add, base, offset) = &pointer.kind else { return None };
     let index = index.into_iter().fold((**offset).clone(), |a, b| binary(BinaryOp::Add, a, b));
     Some(with(expr, ExprKind::Index(base.clone(), index.into())))
+}
+
+/// `T{a, b}[1]` becomes `b`, and so does `T{a, b}.m1`.
+fn pick_part(expr: &Expr) -> Option<Expr> {
+    let (whole, index) = match &expr.kind {
+        ExprKind::Index(whole, index) => (whole, index.int_constant()? as usize),
+        ExprKind::Member(whole, _, field) => (whole, *field),
+        _ => return None,
+    };
+    let ExprKind::Aggregate(_, parts) = &whole.kind else { return None };
+    Some(parts.get(index).cloned().unwrap_or_else(|| zero(&expr.ty)))
 }
 
 /// `a op= b` becomes `a = b`.
@@ -92,10 +102,9 @@ pub fn simplify_operators(survey: &Survey, edits: &mut Edits) {
         let mark = expr.pos;
         let mut add = |change: Box<dyn Fn(&mut ExprKind)>| {
             edits.add(move |draft| {
-                draft.replace(mark, |old| {
-                    let mut new = old.clone();
-                    change(&mut new.kind);
-                    Some(new)
+                draft.change(mark, |kind| {
+                    change(kind);
+                    Some(())
                 })
             });
         };
@@ -118,6 +127,9 @@ pub fn simplify_operators(survey: &Survey, edits: &mut Edits) {
                     ExprKind::Step(step, _) => *step = Step { is_postfix: true, ..*step },
                     _ => {}
                 }));
+            }
+            ExprKind::Special(..) => {
+                add(Box::new(|kind| *kind = ExprKind::Special(Special::ThreadIdx, Axis::X)));
             }
             _ => {}
         }

@@ -6,6 +6,10 @@ mod calls;
 mod constants;
 mod control;
 mod expressions;
+mod extract;
+mod intrinsics;
+mod jumps;
+mod pointers;
 mod results;
 mod signatures;
 mod statements;
@@ -13,6 +17,7 @@ mod threads;
 mod types;
 mod values;
 mod variables;
+mod vectors;
 
 use super::draft::{Draft, Edit};
 use super::survey::Survey;
@@ -39,6 +44,7 @@ pub const OPENING: &[Stage] = &[
 pub const CYCLE: &[Stage] = &[
     Stage {
         passes: &[
+            threads::fewer,
             statements::unused,
             statements::inert,
             statements::remove_runs,
@@ -53,6 +59,7 @@ pub const CYCLE: &[Stage] = &[
     },
     Stage {
         passes: &[
+            extract::operations,
             values::parts,
             expressions::hoist,
             expressions::rewrite,
@@ -60,6 +67,11 @@ pub const CYCLE: &[Stage] = &[
             variables::drop_initializers,
             variables::merge_parameters,
             control::trim,
+            jumps::structure,
+            intrinsics::to_operators,
+            pointers::redirect,
+            pointers::absorb_casts,
+            vectors::fewer_lanes,
             calls::merge_functions,
             signatures::drop_parameters,
             signatures::drop_results,
@@ -68,16 +80,20 @@ pub const CYCLE: &[Stage] = &[
             aggregates::drop_fields,
             aggregates::drop_parts,
             arguments::one_element,
+            arguments::by_pointer,
             types::drop_qualifiers,
+            pointers::drop_qualifiers,
         ],
         is_weighed: true,
     },
     Stage {
         passes: &[
-            threads::fewer,
             arguments::reorder,
+            vectors::plainer_kinds,
+            intrinsics::simplify,
             types::simplify,
             constants::simplify,
+            constants::simplify_floats,
             expressions::simplify_operators,
             aggregates::shorten,
             arguments::shorten,
@@ -103,7 +119,9 @@ impl Stage {
         self.passes.iter().for_each(|pass| pass(survey, &mut edits));
         let Edits(mut edits) = edits;
         if self.is_weighed && edits.len() * weight(&survey.draft) <= MAX_WEIGHING {
-            edits.sort_by_cached_key(|edit| survey.draft.after(edit).map(|draft| weight(&draft)));
+            edits.sort_by_cached_key(|edit| {
+                survey.draft.after(edit).map(|it| (it.threads(), weight(&it)))
+            });
         }
         edits
     }

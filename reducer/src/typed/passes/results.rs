@@ -1,11 +1,12 @@
 //! One result, stored as early as it is wrong.
 
-use warpsmith_kernel::{Block, ExprKind, LocalId, Pos, Stmt, StmtKind};
+use warpsmith_kernel::{Block, ExprKind, LocalId, Pos, Stmt, StmtKind, Type};
 
-use super::Edits;
+use super::{Edits, threads};
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
-use crate::typed::syntax::{assignment, deref, stmt};
+use crate::typed::syntax::{assignment, deref, index, stmt};
+use crate::typed::value::{is_constant, standard};
 use crate::typed::visit::{retain, root, written_place};
 
 /// Drops the stores to every buffer but one.
@@ -29,9 +30,13 @@ pub fn look_earlier(survey: &Survey, edits: &mut Edits) {
         let is_computed = match expr.kind {
             ExprKind::Local(_) => true,
             ExprKind::Assign(None, ..) => false,
-            _ => expr.int_constant().is_none() && expr.kind.operands().next().is_some(),
+            _ => !is_constant(expr) && expr.kind.operands().next().is_some(),
         };
-        if function.is_some() && is_computed && !survey.values(expr).is_empty() {
+        let is_storable = match expr.ty {
+            Type::Struct(_) => !survey.draft.program.holds_pointers(&expr.ty),
+            _ => !survey.evaluations(expr).is_empty(),
+        };
+        if function.is_some() && is_computed && is_storable {
             let mark = expr.pos;
             edits.add(move |draft| make_result(draft, mark));
         }
@@ -42,23 +47,37 @@ pub fn drop_stores(draft: &mut Draft, is_dropped: impl Fn(LocalId) -> bool) {
     let buffers: Vec<_> = draft.buffers().map(|each| each.0).filter(|&id| is_dropped(id)).collect();
     retain(&mut draft.program[draft.kernel].body, &mut |stmt| {
         let StmtKind::Expr(expr) = &stmt.kind else { return true };
-        let Some(place) = written_place(expr) else { return true };
-        !matches!(root(place).kind, ExprKind::Local(id) if buffers.contains(&id))
+        let place = match &expr.kind {
+            ExprKind::Intrinsic(_, arguments) => arguments.first(),
+            _ => written_place(expr),
+        };
+        !place
+            .is_some_and(|it| matches!(root(it).kind, ExprKind::Local(id) if buffers.contains(&id)))
     });
+}
+
+/// The type in which a `ty` is stored. A narrow integer would hide a wrong extension.
+pub fn result_type(ty: &Type) -> Type {
+    match standard(ty) {
+        Type::Int(int) => int.promoted().into(),
+        other => other,
+    }
 }
 
 fn make_result(draft: &mut Draft, mark: Pos) -> Option<()> {
     let (function, holder, value) = draft.find(mark)?;
-    // A narrow result would hide a wrong extension.
-    let (int, value) = (value.ty.as_int()?.promoted(), value.clone());
+    let (ty, value) = (result_type(&value.ty), value.clone());
     if function == draft.kernel {
-        let output = draft.add_output(int);
-        let ExprKind::Local(new) = output.kind else { return None };
-        end_at(&mut draft.program[function].body, holder, &assignment(deref(output), value))?;
+        let new = draft.add_output(&ty)?;
+        let place = match threads::number(draft) {
+            Some(thread) => index(draft.local(function, new), thread),
+            None => deref(draft.local(function, new)),
+        };
+        end_at(&mut draft.program[function].body, holder, &assignment(place, value))?;
         drop_stores(draft, |buffer| buffer != new);
         return Some(());
     }
-    draft.program[function].returns = int.into();
+    draft.program[function].returns = ty;
     draft.splice(holder, |_| Some(vec![stmt(StmtKind::Return(Some(value)))]))?;
     let body = &mut draft.program[function].body;
     let end = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Return(_)))?;
@@ -74,7 +93,9 @@ fn end_at(block: &mut Block, mark: Pos, last: &Stmt) -> Option<()> {
         holds
     };
     let at = block.iter().position(holds)?;
-    block.truncate(at + 1);
+    // A jump from before may still need its label.
+    let later = block.split_off(at + 1);
+    block.extend(later.into_iter().filter(|stmt| matches!(stmt.kind, StmtKind::Label(_))));
     if block[at].pos == mark {
         block[at] = last.clone();
     } else if matches!(block[at].kind, StmtKind::Loop(_)) {

@@ -48,7 +48,7 @@ pub fn merge_parameters(survey: &Survey, edits: &mut Edits) {
         let parameters = &survey.draft.parameters[function.index()];
         let ty = |id| &survey.draft.program[function][id].ty;
         for (&old, &new) in parameters.iter().flat_map(|a| parameters.iter().map(move |b| (a, b))) {
-            if old != new && ty(old).as_int().and(ty(new).as_int()).is_some() {
+            if old != new && (ty(old) == ty(new) || (ty(old).is_number() && ty(new).is_number())) {
                 edits.add(move |draft| {
                     draft.each_expr_in_mut(function, &mut |expr| {
                         if expr.kind == ExprKind::Local(old) {
@@ -70,7 +70,7 @@ fn move_forward(draft: &mut Draft, function: FunctionId, mark: Pos, converts: bo
     let store = block[at].clone();
     let (place, mut value) = stored(draft, function, &store)?;
     if converts {
-        value = Some(cast(&place.ty, value.filter(|_| place.ty.as_int().is_some())?));
+        value = Some(cast(&place.ty, value.filter(|_| place.ty.is_number())?));
     }
     let text = |expr: &Expr| draft.program.expr_text(function, expr);
     let wanted = text(&place);

@@ -1,0 +1,107 @@
+//! Shorter and plainer vectors. Each edit changes a type wherever it is used.
+
+use warpsmith_kernel::{Expr, ExprKind, Int, Operation, Type, Vector};
+
+use super::Edits;
+use crate::typed::draft::Draft;
+use crate::typed::survey::Survey;
+use crate::typed::syntax::literal;
+use crate::typed::visit::{each_expr_mut, map_types};
+
+/// Of the stretches of one length that a vector is cut to, how many are tried from each end.
+const MAX_WINDOWS: u32 = 4;
+
+/// All vectors of one length keep the same stretch of lanes, since operations tie them together.
+/// One lane is a number.
+pub fn fewer_lanes(survey: &Survey, edits: &mut Edits) {
+    let mut lengths: Vec<u32> = vectors(&survey.draft).map(|vector| vector.lanes).collect();
+    lengths.sort_unstable();
+    lengths.dedup();
+    for &length in &lengths {
+        for kept in [1, 2, 3, 4, 8, 16, 32, 64].into_iter().filter(|&kept| kept < length) {
+            let windows = length / kept;
+            for window in (0..windows).filter(|&at| at.min(windows - 1 - at) < MAX_WINDOWS) {
+                let cut = move |lanes| (lanes == length).then_some((window * kept, kept));
+                edits.add(move |draft| keep_lanes(draft, cut));
+            }
+        }
+    }
+    // A cast ties together vectors of one size instead.
+    for half in (0..2).filter(|_| lengths.len() > 1) {
+        edits.add(move |draft| keep_lanes(draft, |lanes| Some((half * (lanes / 2), lanes / 2))));
+    }
+}
+
+/// Extended vectors become plain ones, and three lanes four.
+pub fn plainer_kinds(survey: &Survey, edits: &mut Edits) {
+    let plain = |vector: &Vector| {
+        let lanes = vector.lanes.next_power_of_two();
+        Type::from(Vector { lanes, is_extended: vector.is_of_bools(), ..vector.clone() })
+    };
+    let extended: Vec<Vector> = vectors(&survey.draft).filter(|each| each.is_extended).collect();
+    let mut groups: Vec<Vec<Vector>> = extended.iter().map(|one| vec![one.clone()]).collect();
+    groups.extend((extended.len() > 1).then_some(extended));
+    for group in groups.into_iter().rev() {
+        edits.add(move |draft| {
+            let change = |ty: &Type| ty.as_vector().filter(|it| group.contains(it)).map(plain);
+            map_types(&mut draft.program, &change);
+            Some(())
+        });
+    }
+}
+
+fn vectors(draft: &Draft) -> impl Iterator<Item = Vector> {
+    draft.types().into_iter().filter_map(|ty| ty.as_vector().cloned())
+}
+
+/// `cut` gives the first lane that stays of a vector with so many, and how many do.
+fn keep_lanes(draft: &mut Draft, cut: impl Fn(u32) -> Option<(u32, u32)>) -> Option<()> {
+    let cut_of = |ty: &Type| cut(ty.as_vector()?.lanes);
+    for ty in draft.types() {
+        draft.first_parts.extend(cut_of(&ty).map(|(first, _)| (ty, first as usize)));
+    }
+    each_expr_mut(&mut draft.program, &mut |expr| {
+        let own_cut = cut_of(&expr.ty);
+        match &mut expr.kind {
+            ExprKind::Aggregate(_, lanes) => keep(lanes, 0, own_cut),
+            ExprKind::Index(base, index) => match (cut_of(&base.ty), &mut index.kind) {
+                (Some((_, kept)), ExprKind::Literal(_, lane)) => *lane %= u64::from(kept),
+                (Some((_, kept)), ExprKind::Binary(_, _, mask)) => {
+                    if let ExprKind::Literal(_, mask) = &mut mask.kind {
+                        *mask = (*mask).min(u64::from(kept) - 1);
+                    }
+                }
+                _ => {}
+            },
+            ExprKind::Intrinsic(pick, arguments) if pick.operation == Operation::PickLanes => {
+                keep(arguments, 2, own_cut);
+                let source = arguments[0].ty.as_vector().map(|vector| vector.lanes);
+                if let Some((old, (_, new))) = source.zip(source.and_then(&cut)) {
+                    arguments[2..].iter_mut().for_each(|lane| renumber(lane, old, new));
+                }
+            }
+            _ => {}
+        }
+    });
+    map_types(&mut draft.program, &|ty| {
+        let (vector, (_, lanes)) = ty.as_vector().zip(cut_of(ty))?;
+        let is_extended = vector.is_extended || !lanes.is_power_of_two();
+        let shorter = Vector { lane: vector.lane.clone(), lanes, is_extended };
+        Some(if lanes == 1 { shorter.lane } else { shorter.into() })
+    });
+    Some(())
+}
+
+/// Cuts a list that has an entry for each lane from `start` on.
+fn keep(list: &mut Vec<Expr>, start: usize, cut: Option<(u32, u32)>) {
+    if let Some((first, kept)) = cut {
+        list.drain(start..list.len().min(start + first as usize));
+        list.truncate(start + kept as usize);
+    }
+}
+
+/// A shuffle's lane stays with the same one of its two vectors.
+fn renumber(lane: &mut Expr, old: u32, new: u32) {
+    let at = lane.int_constant().unwrap_or(0) as u32;
+    *lane = literal(Int::Int, (at / old * new + at % old % new).into());
+}
