@@ -78,8 +78,7 @@ impl<F: Fn(&Case) -> Answer> Predicate<Case> for Toy<F> {
         self.calls += 1;
         let mut answers = Vec::new();
         for case in candidates {
-            let right = results(case).unwrap_or_else(|| panic!("undefined:\n{}", case.program));
-            assert!(right.buffers().all(|(_, buffer)| !buffer.expect.contains(&Expected::Any)));
+            assert!(results(case).is_some(), "undefined:\n{}", case.program);
             let owing = case.program.functions.iter().filter(|each| each.returns != Type::Void);
             assert!(owing.into_iter().all(|function| !function.body.is_empty()));
             answers.push((self.answer)(case));
@@ -212,6 +211,20 @@ fn an_input_takes_over_from_a_call_that_only_hid_a_constant() {
     };
     let best = reduce(&case, &mut toy(is_unfolded));
     assert_eq!(best.program.functions.len(), 1, "{}", best.program);
+}
+
+#[test]
+fn a_result_is_never_left_uninitialized() {
+    let case = case(
+        "struct S { int a; int b; };
+         __global__ void k(S *out, int n) { S s; s.a = n; s.b = n; *out = s; }",
+        "{buffer: i32, len: 2}, {scalar: i32, value: 4}",
+    );
+    let answer = |case: &Case| {
+        assert!(case.launch.buffers().all(|(_, buffer)| !buffer.expect.contains(&Expected::Any)));
+        fails_if(case.program.to_string().contains("*out = s;"))
+    };
+    reduce(&case, &mut toy(answer));
 }
 
 #[test]
