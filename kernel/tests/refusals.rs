@@ -12,13 +12,16 @@ fn check(body: &str, expected: &str) {
 
 #[test]
 fn what_is_outside_the_subset_is_named() {
-    check("float x;", "3:1 `float` is outside the subset");
-    check("i = 1.5f;", "3:5 the number `1.5f` is outside the subset");
+    check("auto x = 1;", "3:1 `auto` is outside the subset");
+    check("i = 1.5L;", "3:5 the number `1.5L` is outside the subset");
     check("i = 'a';", "3:5 the character '\\'' is outside the subset");
     check("#define N 4", "3:1 `#define N 4` is outside the subset");
-    check("int *__restrict__ q;", "3:6 `__restrict__` is outside the subset");
+    check(
+        "int *__restrict__ q;",
+        "3:19 `__restrict__` on anything but a parameter is outside the subset",
+    );
     check("printf(\"\");", "3:1 `printf` is not declared, or is outside the subset");
-    check("(char *)p;", "3:1 the subset has no conversion from `int *` to `char *`");
+    check("(long *)p;", "3:1 the subset has no conversion from `int *` to `long *`");
     check(
         "switch (i) { case 0: int j; }",
         "3:26 a declaration in a case with no braces is outside the subset",

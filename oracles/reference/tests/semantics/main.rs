@@ -1,5 +1,6 @@
 //! Small programs, and what must happen to them.
 
+mod representation;
 mod threads;
 mod undefined;
 mod values;

@@ -110,6 +110,10 @@ fn wrong_space() {
         ".shared .u32 s; cvta.shared.u64 %d1, s; cvta.to.global.u64 %d2, %d1; <<st.global.u32 [%d2], 1;||>>",
     );
     alone(WrongSpace, "cvta.to.shared.u64 %d1, %out; <<ld.shared.u32 %r1, [%d1];||>>");
+    alone(
+        WrongSpace,
+        "mov.u64 %d1, c; <<||cvta.const.u64 %d1, %d1; cvta.to.global.u64 %d1, %d1;>> ld.global.u32 %r1, [%d1]; --- .const .u32 c;",
+    );
     alone(WrongSpace, "ld.<<global||const>>.u32 %r1, [c]; --- .const .u32 c;");
     alone(WrongSpace, ".<<local||shared>> .u32 x; st.u32 [x], 0; atom.add.u32 %r1, [x], 1;");
 }

@@ -3,6 +3,8 @@
 //! What almost every kernel needs in order to show anything has no word: reading inputs, storing
 //! results, plain additions, calls, and the routine arithmetic of indices and counters.
 
+mod specialty;
+
 use warpsmith_corpus::Words;
 use warpsmith_kernel::{
     BinaryOp, Expr, ExprKind, Int, Loop, Program, Stmt, StmtKind, Type, UnaryOp, Unroll,
@@ -24,6 +26,10 @@ struct Survey {
 
 impl Features {
     pub fn of(program: &Program) -> Self {
+        let operations = specialty::specialties(program);
+        if !operations.is_empty() {
+            return Self { operations, shapes: Words::new() };
+        }
         let mut survey = Survey::default();
         for stmt in program.functions.iter().flat_map(|function| &function.body) {
             stmt.walk(&mut |stmt| survey.statement(stmt));
@@ -120,7 +126,6 @@ impl Survey {
                     }
                 }
             }
-            ExprKind::Intrinsic(intrinsic, _) => self.shape(intrinsic.name()),
             _ => {}
         }
     }

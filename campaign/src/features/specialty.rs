@@ -1,0 +1,117 @@
+//! Words for what the reducer removes whenever it can: vectors, floats, unions and the like. If one
+//! is left, the bug is about it, and ordinary arithmetic around it is only scaffolding.
+
+use warpsmith_corpus::Words;
+use warpsmith_kernel::{Expr, ExprKind, Float, Int, Operation, Program, Pure, Type};
+
+use super::operator;
+
+/// Vectors of this size are copied by a loop and not by instructions.
+const LARGE_VECTOR_BYTES: u32 = 128;
+
+/// From the most telling to the least. To compute with a vector it must be got from somewhere, so
+/// where it comes from counts only if nothing is done with it.
+#[derive(Default)]
+struct Specialties {
+    computed: Words,
+    moved: Words,
+    held: Words,
+}
+
+/// The words of the most telling kind that `program` has.
+pub fn specialties(program: &Program) -> Words {
+    let mut found = Specialties::default();
+    for global in program.globals.iter().filter(|global| global.init.is_some()) {
+        let has_addresses = global.init.iter().any(|init| {
+            let mut found = false;
+            init.walk(&mut |part| found |= matches!(part.kind, ExprKind::Global(_)));
+            found
+        });
+        let material = if has_addresses { Some("pointer") } else { material(program, &global.ty) };
+        found.moved.extend(material.map(|material| format!("{material}-initializer")));
+    }
+    for function in &program.functions {
+        let types = function.parameters().iter().map(|each| &each.ty).chain([&function.returns]);
+        for material in types.filter_map(|ty| material(program, ty)) {
+            match function.is_kernel {
+                true => found.held.insert(format!("{material}-parameter")),
+                false => found.moved.insert(format!("{material}-call")),
+            };
+        }
+        for stmt in &function.body {
+            stmt.walk_exprs(&mut |expr| found.note(program, expr));
+        }
+    }
+    let Specialties { computed, moved, held } = found;
+    [computed, moved, held].into_iter().find(|words| !words.is_empty()).unwrap_or_default()
+}
+
+impl Specialties {
+    fn note(&mut self, program: &Program, expr: &Expr) {
+        let operand = expr.kind.operands().next().map_or(&Type::Void, |first| &first.ty);
+        let arithmetic = |ty: &Type| {
+            material(program, ty).filter(|_| ty.as_vector().is_some() || ty.as_float().is_some())
+        };
+        match (&expr.kind, arithmetic(operand).or(arithmetic(&expr.ty))) {
+            _ if expr.number_constant().is_some() => {}
+            (ExprKind::Intrinsic(intrinsic, _), _) => match intrinsic.operation {
+                // These only keep a value in memory, or show a float's bits.
+                Operation::Copy { .. } | Operation::Fill => {
+                    drop(self.held.insert("copy".to_owned()))
+                }
+                Operation::Pure(Pure::Reinterpret) => {}
+                operation => self.computed.extend(function_word(operation)),
+            },
+            (ExprKind::Cast(Type::Pointer(pointee), _), _) if pointee.view.is_some() => {
+                self.moved
+                    .insert(format!("{}-view", material(program, &pointee.ty).unwrap_or("plain")));
+            }
+            (
+                ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Assign(Some(_), ..),
+                Some(material),
+            ) => {
+                self.computed.insert(format!("{material}-{}", operator(expr).unwrap_or("mask")));
+            }
+            (ExprKind::ConvertLanes(..), Some(material)) => {
+                drop(self.computed.insert(format!("{material}-conversion")))
+            }
+            (ExprKind::Cast(..) | ExprKind::Implicit(_), Some(material)) if *operand != expr.ty => {
+                self.moved.insert(format!("{material}-conversion"));
+            }
+            (ExprKind::Member(..) | ExprKind::Index(..), _) if operand.has_parts() => {
+                self.held.extend(material(program, operand).map(str::to_owned));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// One word for all the widths and roundings of a function. Those that stand for an idiom have none.
+fn function_word(operation: Operation) -> Option<String> {
+    let name = match operation {
+        Operation::Pure(Pure::Rotate { .. } | Pure::Funnel { .. } | Pure::Expect) => return None,
+        Operation::Pure(Pure::Min | Pure::Max) => "MinMax".to_owned(),
+        Operation::Pure(pure) => format!("{pure:?}"),
+        other => format!("{other:?}"),
+    };
+    Some(format!("call-{}", name.split(['(', ' ']).next()?.to_lowercase()))
+}
+
+/// What is unusual about `ty`, if anything is.
+fn material(program: &Program, ty: &Type) -> Option<&'static str> {
+    match ty.innermost() {
+        Type::Vector(vector) if vector.is_of_bools() => Some("bool-vector"),
+        Type::Vector(vector) if vector.size() >= LARGE_VECTOR_BYTES => Some("large-vector"),
+        Type::Vector(_) => Some("vector"),
+        Type::Float(Float::Half | Float::BFloat) => Some("short-float"),
+        Type::Float(_) => Some("float"),
+        Type::Struct(id) if program[*id].form.is_union => Some("union"),
+        Type::Struct(id) if program[*id].form.is_packed => Some("packed"),
+        Type::Struct(id) => program[*id].fields.iter().find_map(|field| match field.ty {
+            Type::Int(Int::Field(_)) => Some("bit-field"),
+            Type::Int(Int::Exact { .. }) | Type::Wide(_) => Some("wide-field"),
+            _ => material(program, &field.ty),
+        }),
+        _ => None,
+    }
+}
