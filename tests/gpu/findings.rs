@@ -24,7 +24,7 @@ fn a_sound_gpu_raises_no_alarm_and_gets_many_kernels_in_a_module() {
     let report = machine.run(&format!("{FUZZ} --kernels 96")).json();
     assert_eq!([&report["runs"], &report["hits"], &report["inconclusive"]], [96, 0, 0], "{report}");
     assert_eq!(machine.calls("cuInit"), 1);
-    assert!(machine.calls("cuLaunchKernel") >= 2 * 96 && machine.calls("cuModuleLoadDataEx") < 20);
+    assert!(machine.calls("cuLaunchKernel") >= 2 * 96 && machine.calls("cuModuleLoadDataEx") < 32);
     assert_eq!(machine.calls("cuMemAlloc_v2"), machine.calls("cuMemFree_v2"));
 
     let report = machine.run(&format!("STAND_IN_ARCH=75 {FUZZ} --kernels 40")).json();

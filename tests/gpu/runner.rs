@@ -150,4 +150,6 @@ fn ptxas_is_not_blamed_where_the_ptx_has_several_right_answers() {
     sim(&machine, other, &body("mul.rn.f32"), expect).expect(1, "points to ptxas");
     sim(&machine, other, &body("mul.f32"), expect).expect(4, "may fuse");
     sim(&machine, other, &body("div.approx.f32"), expect).expect(4, "only approximate results");
+    let sleeps = "STAND_IN_LEVEL=0 STAND_IN_HANG=nanosleep.u32";
+    sim(&machine, sleeps, "nanosleep.u32 1000;", expect).expect(4, "may only be slow");
 }

@@ -87,7 +87,8 @@ impl<'a> Judged<'a> {
     fn run_all(&self, candidates: &[&Case]) -> Result<Vec<Answer>, Error> {
         let subjects: Vec<_> = candidates.iter().map(|case| subject(case)).collect();
         let subjects: Vec<_> = subjects.iter().collect();
-        let verdicts = self.lab.judge.batch(&self.metered, &subjects, self.failure.scrutiny())?;
+        let verdicts =
+            self.lab.judge.together(&self.metered, &subjects, self.failure.scrutiny())?;
         let answer = |(verdict, case): (Verdict, &&Case)| match verdict {
             Verdict::Fail(failure) if self.is_the_failure(&failure) => {
                 Answer::Fails(clue(&failure, &case.launch))

@@ -13,6 +13,9 @@ use warpsmith_toolchains::{Gpu, Image, Obstacle, PtxasLevel, Ran};
 
 use crate::{Doubt, Error, Evidence};
 
+/// At a microsecond each, a thread with more instructions could be slow and not endless.
+const MAX_QUICK_STEPS: u64 = 1_000_000;
+
 /// What a run on the GPU shows, held against the launch's `expect`.
 #[derive(Clone, Debug)]
 pub enum Hearing {
@@ -49,7 +52,10 @@ impl Hearing {
             let mut parts = run.unsettled.iter().filter(|it| it.why == simulator::Doubt::Inexact);
             parts.any(|part| part.arg == miss.arg && part.elements.contains(&miss.index))
         };
+        let is_slow = run.statistics.longest_thread > MAX_QUICK_STEPS
+            || run.opcodes.names(module).any(|opcode| opcode.starts_with("nanosleep"));
         let reason = match evidence {
+            Evidence::GpuEndless if is_slow => "the kernel may only be slow",
             _ if run.steered_by.is_some() => "an approximate result decides a branch or an address",
             _ if run.opcodes.names(module).any(may_fuse) => "ptxas may fuse a `mul` with an `add`",
             Evidence::WrongValues(misses)

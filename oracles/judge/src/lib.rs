@@ -29,8 +29,9 @@ pub use validity::Scrutiny;
 use validity::Validator;
 pub use verdict::{Doubt, Evidence, Failure, Kind, Verdict};
 
-/// Loading a module costs more than running its kernels, whichever compiler made them.
-const KERNELS_PER_MODULE: usize = 32;
+/// ptxas takes longer for each kernel in a larger file, since any function whose address is taken
+/// may be any indirect call's target: 50 ms for both levels in a file of 8, and 140 ms in one of 32.
+const KERNELS_PER_MODULE: usize = 16;
 
 /// Threads may share one.
 pub struct Judge {
@@ -85,7 +86,7 @@ impl Judge {
 
     /// How many kernels go into one file.
     pub fn batch_size(&self, compiler: &dyn Compiler) -> usize {
-        compiler.batch_size().max(if self.gpu.is_some() { KERNELS_PER_MODULE } else { 1 })
+        if self.gpu.is_some() { KERNELS_PER_MODULE } else { compiler.batch_size() }
     }
 
     pub fn ptxas(&self) -> Option<&Ptxas> {
@@ -99,12 +100,25 @@ impl Judge {
         subjects: &[&Subject],
         scrutiny: Scrutiny,
     ) -> Result<Vec<Verdict>, Error> {
-        let members: Vec<Member> = subjects.iter().enumerate().map(Member::new).collect();
-        let mut verdicts = Vec::with_capacity(members.len());
-        for batch in members.chunks(self.batch_size(compiler)) {
-            verdicts.extend(Trial { judge: self, compiler }.split(batch, scrutiny)?);
+        let mut verdicts = Vec::with_capacity(subjects.len());
+        for batch in subjects.chunks(self.batch_size(compiler)) {
+            verdicts.extend(self.together(compiler, batch, scrutiny)?);
         }
         Ok(verdicts)
+    }
+
+    /// The same from one file, however many subjects there are.
+    pub fn together(
+        &self,
+        compiler: &dyn Compiler,
+        subjects: &[&Subject],
+        scrutiny: Scrutiny,
+    ) -> Result<Vec<Verdict>, Error> {
+        let members: Vec<Member> = subjects.iter().enumerate().map(Member::new).collect();
+        match members.is_empty() {
+            true => Ok(Vec::new()),
+            false => Trial { judge: self, compiler }.split(&members, scrutiny),
+        }
     }
 
     /// The verdict on compiling `source`, with nothing run.

@@ -7,7 +7,7 @@ use warpsmith_toolchains::{Compiled, SupportFile};
 use super::{Compiler, Description};
 use crate::Error;
 
-/// Counts the compiles, and takes each batch as one file: the caller has chosen its size.
+/// Counts the compiles.
 pub struct Metered {
     compiler: Box<dyn Compiler>,
     calls: AtomicU64,
@@ -30,7 +30,7 @@ impl Compiler for Metered {
     }
 
     fn batch_size(&self) -> usize {
-        usize::MAX
+        self.compiler.batch_size()
     }
 
     fn description(&self) -> &Description {
