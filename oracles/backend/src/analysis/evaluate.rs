@@ -1,6 +1,6 @@
 //! What each operation gives for constant arguments.
 
-use warpsmith_kernel::{Float, arith};
+use warpsmith_kernel::{Float, Int, arith};
 
 use crate::ir::{Binary, Body, Compare, Convert, Op, Type, Value};
 
@@ -16,6 +16,9 @@ pub fn evaluate(body: &Body, value: Value, known: impl Fn(Value) -> Option<u64>)
         Op::Convert(Convert::SignExtend) => source_type().signed(arg(0)?) as u64,
         Op::Convert(Convert::ZeroExtend | Convert::Truncate | Convert::Reinterpret) => arg(0)?,
         Op::Select => arg(if arg(0)? != 0 { 1 } else { 2 })?,
+        Op::BitField { start, length, is_signed } => {
+            Int::Exact { bits: length, is_signed }.convert(arg(0)? >> start)
+        }
         Op::CompareFloats(op) => {
             let float = if source_type() == Type::I32 { Float::Single } else { Float::Double };
             arith::float::binary(op, float, arg(0)?, arg(1)?)

@@ -57,10 +57,10 @@ impl Builder<'_, '_> {
     fn read_field(&mut self, place: Place, field: BitField) -> Value {
         let int = Int::Field(field);
         let bytes = self.gather(place, int.size(), 1);
-        let unused = self.body[bytes].ty.bits() - int.bits();
-        let raised = self.binary_with(Binary::Shl, bytes, unused - u32::from(field.first_bit));
-        let value = self.binary_with(Binary::shift_right(field.is_signed), raised, unused);
-        self.resize(value, field.is_signed, word_type(&int.into()))
+        let BitField { first_bit: start, bits: length, is_signed, .. } = field;
+        let value =
+            self.emit(Op::BitField { start, length, is_signed }, self.body[bytes].ty, &[bytes]);
+        self.resize(value, is_signed, word_type(&int.into()))
     }
 
     fn write_field(&mut self, place: Place, field: BitField, value: Value) {
