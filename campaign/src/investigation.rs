@@ -62,9 +62,13 @@ pub fn identify(lab: &Lab, compiler: &dyn Compiler, reduced: &Exhibit) -> Result
     finding.blame = evidence::blame(lab, compiler, reduced)?;
     let blamed = || finding.blame.as_ref().map_or("unknown", Blame::component).to_owned();
     finding.identity.site = reduced.failure.signature().unwrap_or_else(blamed);
-    let Features { operations, shapes } = Features::of(&reduced.subject.case.program);
-    (finding.identity.operations, finding.identity.shapes) = (operations, shapes);
-    finding.identity.is_vague = count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
+    let identity = &mut finding.identity;
+    identity.is_told_by_site = reduced.failure.has_specific_signature();
+    if !identity.is_told_by_site {
+        Features { operations: identity.operations, shapes: identity.shapes } =
+            Features::of(&reduced.subject.case.program);
+        identity.is_vague = count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
+    }
     finding.id = finding.identity.id();
     Ok(finding)
 }

@@ -5,11 +5,13 @@ use warpsmith_corpus::{
 };
 use warpsmith_judge::blame::shows_when_run;
 use warpsmith_judge::{Compiler, Evidence, Failure, Judge, Kind, Subject};
+use warpsmith_kernel::Case;
 use warpsmith_kernel::launch::{Difference, Launch};
 use warpsmith_reference::Outcome;
 use warpsmith_simulator::{self as simulator, Fault, Module, Provenance, Use};
 use warpsmith_toolchains::shell_line;
 
+use crate::features;
 use crate::lab::{build_of, hardware_of};
 
 const MAX_WRONG_VALUES: usize = 8;
@@ -150,19 +152,15 @@ impl Exhibit {
 }
 
 /// What a hit shows before any more compiling.
-pub fn traits(
-    failure: &Failure,
-    launch: &Launch,
-    constructs: impl Iterator<Item = &'static str>,
-) -> Traits {
+pub fn traits(failure: &Failure, case: &Case) -> Traits {
+    let (words, is_telling) = features::all_words(&case.program);
+    let slice = provenance(failure, &case.launch).into_iter();
     Traits {
         symptoms: [symptom_name(failure)].into(),
-        suspects: [].into(),
-        constructs: constructs.map(str::to_owned).collect(),
-        opcodes: provenance(failure, launch)
-            .into_iter()
-            .flat_map(|provenance| provenance.opcodes)
-            .collect(),
+        words,
+        is_telling,
+        opcodes: slice.flat_map(|provenance| provenance.opcodes).collect(),
+        ..Traits::default()
     }
 }
 
@@ -175,7 +173,15 @@ pub fn family(compiler: &dyn Compiler, failure: &Failure) -> String {
 }
 
 fn symptom_name(failure: &Failure) -> String {
-    failure.signature().unwrap_or_else(|| kind(failure).to_string())
+    failure.signature().unwrap_or_else(|| match &failure.evidence {
+        Evidence::Violation(violation) => match &violation.fault {
+            Fault::OutOfBounds { access } | Fault::Misaligned { access, .. } => {
+                format!("{} in {} memory", violation.kind(), access.space)
+            }
+            _ => violation.kind().to_string(),
+        },
+        _ => kind(failure).to_string(),
+    })
 }
 
 /// How the first wrong value came about.

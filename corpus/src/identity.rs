@@ -23,6 +23,9 @@ pub struct Identity {
     /// The reduction stalled, most often because the kernel has two bugs, so its words say nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_vague: bool,
+    /// The site is a message that says what went wrong, so it needs no words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_told_by_site: bool,
     pub traits: Traits,
 }
 
@@ -35,6 +38,12 @@ pub struct Traits {
     pub suspects: Words,
     /// The generator's constructs that every confirmed hit had.
     pub constructs: Words,
+    /// The operations and shapes that every confirmed hit had, before and after its reduction.
+    #[serde(default)]
+    pub words: Words,
+    /// Whether one of those is something that few kernels have.
+    #[serde(default)]
+    pub is_telling: bool,
     /// The PTX opcodes that the wrong value of every confirmed hit went through.
     pub opcodes: Words,
 }
@@ -43,7 +52,7 @@ impl Traits {
     /// Whether `hit` has all that this finding's hits have had. Its suspect may be unknown.
     pub fn fit(&self, hit: &Self) -> bool {
         self.has_signs_of(hit)
-            && self.constructs.is_subset(&hit.constructs)
+            && self.words.is_subset(&hit.words)
             && self.opcodes.is_subset(&hit.opcodes)
     }
 
@@ -56,6 +65,8 @@ impl Traits {
         self.symptoms.extend(other.symptoms.iter().cloned());
         self.suspects.extend(other.suspects.iter().cloned());
         self.constructs.retain(|word| other.constructs.contains(word));
+        self.words.retain(|word| other.words.contains(word));
+        self.is_telling &= other.is_telling && !self.words.is_empty();
         self.opcodes.retain(|word| other.opcodes.contains(word));
     }
 }
@@ -73,7 +84,7 @@ impl Identity {
             }
             false => is_same_arithmetic(ours, theirs),
         };
-        (is_alike || self.is_vague || other.is_vague)
+        (is_alike || [self, other].iter().any(|each| each.is_vague || each.is_told_by_site))
             && (&self.family, &self.site) == (&other.family, &other.site)
     }
 
@@ -82,6 +93,14 @@ impl Identity {
         let words = |identity: &Self| &identity.operations | &identity.shapes;
         let has_fewer_words = words(self).is_subset(&words(other)) && words(self) != words(other);
         !self.is_vague && (other.is_vague || has_fewer_words)
+    }
+
+    /// Sets the traits to those of a hit that its reduced form, the `essence`, has too.
+    pub fn learn_traits(&mut self, hit: &Traits, essence: &Traits) {
+        let words = &(&self.operations | &self.shapes) & &hit.words;
+        let is_telling = essence.is_telling && !words.is_empty();
+        self.traits =
+            Traits { words, is_telling, opcodes: &hit.opcodes & &essence.opcodes, ..hit.clone() };
     }
 
     /// Learns from another case of the same bug: what only one of the two has was scaffolding.

@@ -24,12 +24,23 @@ struct Survey {
     converts: bool,
 }
 
+/// Every word that applies to `program`, and whether any is a specialty.
+pub fn all_words(program: &Program) -> (Words, bool) {
+    let Features { operations, shapes } = Features::ordinary(program);
+    let specialties = specialty::specialties(program);
+    let is_telling = specialties.iter().any(|words| !words.is_empty());
+    (specialties.into_iter().chain([operations, shapes]).flatten().collect(), is_telling)
+}
+
 impl Features {
     pub fn of(program: &Program) -> Self {
-        let operations = specialty::specialties(program);
-        if !operations.is_empty() {
-            return Self { operations, shapes: Words::new() };
+        match specialty::specialties(program).into_iter().find(|words| !words.is_empty()) {
+            Some(operations) => Self { operations, shapes: Words::new() },
+            None => Self::ordinary(program),
         }
+    }
+
+    fn ordinary(program: &Program) -> Self {
         let mut survey = Survey::default();
         for stmt in program.functions.iter().flat_map(|function| &function.body) {
             stmt.walk(&mut |stmt| survey.statement(stmt));

@@ -2,7 +2,7 @@
 //! is left, the bug is about it, and ordinary arithmetic around it is only scaffolding.
 
 use warpsmith_corpus::Words;
-use warpsmith_kernel::{Expr, ExprKind, Float, Int, Operation, Program, Pure, Type};
+use warpsmith_kernel::{Expr, ExprKind, Field, Float, Int, Operation, Program, Pure, Type};
 
 use super::operator;
 
@@ -18,8 +18,8 @@ struct Specialties {
     held: Words,
 }
 
-/// The words of the most telling kind that `program` has.
-pub fn specialties(program: &Program) -> Words {
+/// The words for `program`, the most telling kind first.
+pub fn specialties(program: &Program) -> [Words; 3] {
     let mut found = Specialties::default();
     for global in program.globals.iter().filter(|global| global.init.is_some()) {
         let has_addresses = global.init.iter().any(|init| {
@@ -27,13 +27,19 @@ pub fn specialties(program: &Program) -> Words {
             init.walk(&mut |part| found |= matches!(part.kind, ExprKind::Global(_)));
             found
         });
-        let material = if has_addresses { Some("pointer") } else { material(program, &global.ty) };
+        let material = if has_addresses {
+            Some("pointer")
+        } else {
+            material(program, &global.ty).or(odd_width(&global.ty))
+        };
         found.moved.extend(material.map(|material| format!("{material}-initializer")));
     }
     for function in &program.functions {
         let types = function.parameters().iter().map(|each| &each.ty).chain([&function.returns]);
-        for material in types.filter_map(|ty| material(program, ty)) {
+        for material in types.filter_map(|ty| material(program, ty).or(odd_width(ty))) {
             match function.is_kernel {
+                // The reducer turns any number into a parameter.
+                true if matches!(material, "float" | "odd-width") => false,
                 true => found.held.insert(format!("{material}-parameter")),
                 false => found.moved.insert(format!("{material}-call")),
             };
@@ -42,8 +48,7 @@ pub fn specialties(program: &Program) -> Words {
             stmt.walk_exprs(&mut |expr| found.note(program, expr));
         }
     }
-    let Specialties { computed, moved, held } = found;
-    [computed, moved, held].into_iter().find(|words| !words.is_empty()).unwrap_or_default()
+    [found.computed, found.moved, found.held]
 }
 
 impl Specialties {
@@ -56,8 +61,8 @@ impl Specialties {
             _ if expr.number_constant().is_some() => {}
             (ExprKind::Intrinsic(intrinsic, _), _) => match intrinsic.operation {
                 // These only keep a value in memory, or show a float's bits.
-                Operation::Copy { .. } | Operation::Fill => {
-                    drop(self.held.insert("copy".to_owned()))
+                Operation::Copy { may_overlap: false } | Operation::Fill => {
+                    self.held.extend(function_word(intrinsic.operation))
                 }
                 Operation::Pure(Pure::Reinterpret) => {}
                 operation => self.computed.extend(function_word(operation)),
@@ -73,7 +78,7 @@ impl Specialties {
                 self.computed.insert(format!("{material}-{}", operator(expr).unwrap_or("mask")));
             }
             (ExprKind::ConvertLanes(..), Some(material)) => {
-                drop(self.computed.insert(format!("{material}-conversion")))
+                self.computed.insert(format!("{material}-conversion"));
             }
             (ExprKind::Cast(..) | ExprKind::Implicit(_), Some(material)) if *operand != expr.ty => {
                 self.moved.insert(format!("{material}-conversion"));
@@ -91,6 +96,7 @@ fn function_word(operation: Operation) -> Option<String> {
     let name = match operation {
         Operation::Pure(Pure::Rotate { .. } | Pure::Funnel { .. } | Pure::Expect) => return None,
         Operation::Pure(Pure::Min | Pure::Max) => "MinMax".to_owned(),
+        Operation::Copy { may_overlap: true } => "Move".to_owned(),
         Operation::Pure(pure) => format!("{pure:?}"),
         other => format!("{other:?}"),
     };
@@ -107,11 +113,19 @@ fn material(program: &Program, ty: &Type) -> Option<&'static str> {
         Type::Float(_) => Some("float"),
         Type::Struct(id) if program[*id].form.is_union => Some("union"),
         Type::Struct(id) if program[*id].form.is_packed => Some("packed"),
-        Type::Struct(id) => program[*id].fields.iter().find_map(|field| match field.ty {
-            Type::Int(Int::Field(_)) => Some("bit-field"),
-            Type::Int(Int::Exact { .. }) | Type::Wide(_) => Some("wide-field"),
-            _ => material(program, &field.ty),
-        }),
+        Type::Struct(id) => {
+            let of_field = |field: &Field| material(program, &field.ty).or(odd_width(&field.ty));
+            program[*id].fields.iter().find_map(of_field)
+        }
+        _ => None,
+    }
+}
+
+/// These matter where they are laid out. Arithmetic on them shares its bugs with plain integers.
+fn odd_width(ty: &Type) -> Option<&'static str> {
+    match ty.innermost() {
+        Type::Int(Int::Field(_)) => Some("bit-field"),
+        Type::Int(Int::Exact { .. }) | Type::Wide(_) => Some("odd-width"),
         _ => None,
     }
 }

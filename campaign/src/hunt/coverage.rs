@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use warpsmith_generator::optional_constructs;
 
+use super::steering::Census;
+
 #[derive(Serialize)]
 pub struct Coverage {
     /// How many kernels had each of the generator's optional constructs.
@@ -14,8 +16,8 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub(super) fn new(kernels: &BTreeMap<&'static str, u64>, opcodes: BTreeSet<String>) -> Self {
-        let count = |name| (name, kernels.get(name).copied().unwrap_or(0));
+    pub(super) fn new(kernels: &Census, opcodes: BTreeSet<String>) -> Self {
+        let count = |name| (name, kernels.count(name));
         Self { constructs: optional_constructs().map(count).collect(), opcodes }
     }
 }

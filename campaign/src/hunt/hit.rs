@@ -1,8 +1,4 @@
-//! Decides how much a hit is worth: a count, a bisection, or a reduction.
-//!
-//! A common bug fires on one kernel in twenty, and reducing each hit would eat the night. So a hit
-//! that looks like a known finding is only counted, but for a sample. The look is learned from the
-//! confirmed hits, and starts so narrow that the first few hits of any bug are all reduced.
+//! Takes a hit from the judge to the queue on disk, unless it is only to be counted.
 
 use std::time::Instant;
 
@@ -11,6 +7,7 @@ use warpsmith_judge::{Compiler, Failure, Subject};
 use warpsmith_kernel::launch::Launch;
 
 use super::ledger::{Accused, Allowance};
+use super::sorting::Sighting;
 use super::steering::lot;
 use super::worker::Specimen;
 use super::{Hunt, Quarry};
@@ -40,41 +37,23 @@ impl Hunt<'_> {
         failure: &Failure,
     ) -> Result<(), Error> {
         let spec = &compiler.description().spec;
-        let accused = &Accused { family: record::family(compiler, failure), spec };
-        let constructs = specimen.tally.constructs.keys().copied();
-        let mut traits = record::traits(failure, &specimen.subject.case.launch, constructs);
-        let count_as_known = |traits: &Traits, is_worth_more: fn(Allowance, u64) -> bool| {
-            let mut ledger = self.ledger();
-            let allowance =
-                if self.plan.reduces { self.allowance(&ledger) } else { Allowance::Spent };
-            let known = ledger.lookalike(accused, traits).filter(|_| !self.plan.reduces_all);
-            let known = known
-                .filter(|&known| !is_worth_more(allowance, ledger.sampling(known, specimen.seed)));
-            known.map(|known| ledger.count_hit(known, spec, false)).is_some()
+        let constructs = specimen.tally.constructs.keys().map(|&name| name.to_owned()).collect();
+        let mut hit = Sighting {
+            accused: Accused { family: record::family(compiler, failure), spec },
+            traits: Traits { constructs, ..record::traits(failure, &specimen.subject.case) },
+            seed: specimen.seed,
+            is_bisected: false,
         };
-        // A bug with no telling construct looks like every hit, and only bisection sees past it.
-        if count_as_known(&traits, |allowance, _| allowance != Allowance::Spent) {
+        if self.dismiss(&hit) {
             return Ok(());
         }
-        if !self.plan.reduces {
-            if self.ledger().count_if_plenty(accused, &traits, false) {
+        if self.plan.reduces {
+            let suspect = evidence::suspect(self.lab, compiler, &specimen.subject, failure)?;
+            (hit.traits.suspects, hit.is_bisected) = (suspect.into_iter().collect(), true);
+            if self.dismiss(&hit) {
                 return Ok(());
             }
-        } else if let Some(suspect) =
-            evidence::suspect(self.lab, compiler, &specimen.subject, failure)?
-        {
-            traits.suspects.insert(suspect);
         }
-        if count_as_known(&traits, |allowance, draw| allowance == Allowance::Ample && draw == 0) {
-            return Ok(());
-        }
-
-        let mut ledger = self.ledger();
-        let is_pressed = self.plan.reduces && self.allowance(&ledger) == Allowance::Spent;
-        if is_pressed && ledger.count_if_familiar(accused, &traits) {
-            return Ok(());
-        }
-        drop(ledger);
 
         let (exhibit, repeats) = self.confirm(compiler, specimen, failure)?;
         if let Some(why) = why_broken(&self.lab.judge, compiler)? {
@@ -85,7 +64,7 @@ impl Hunt<'_> {
         let disabled = specimen.profile.disabled.iter().map(|&name| name.to_owned()).collect();
         finding.origin =
             Some(Origin { seed: self.plan.replay.is_empty().then_some(specimen.seed), disabled });
-        finding.identity.traits = traits;
+        finding.identity.traits = hit.traits;
         // Until it is reduced, a hit is the same as another only if it is the same kernel.
         finding.identity.shapes =
             [format!("kernel {:x}", lot(&exhibit.failure.source, u64::MAX))].into();
@@ -101,6 +80,16 @@ impl Hunt<'_> {
             finding.set_state(State::Flaky);
         }
         self.file(finding, files)
+    }
+
+    fn dismiss(&self, hit: &Sighting) -> bool {
+        let mut ledger = self.ledger();
+        if !self.plan.reduces {
+            return ledger.dismiss(hit, Allowance::Spent)
+                || ledger.count_if_plenty(&hit.accused, &hit.traits, false);
+        }
+        let allowance = self.allowance(&ledger);
+        !self.plan.reduces_all && ledger.dismiss(hit, allowance)
     }
 
     /// Sees the failure again from the kernel's text: alone, or else with the rest of its batch.

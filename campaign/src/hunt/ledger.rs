@@ -1,6 +1,6 @@
 //! What a campaign knows and has counted, and its copy on disk.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use warpsmith_judge::{Compiler, Verdict, builtin_cpu_time};
 use warpsmith_toolchains::cpu_time;
 
 use super::Plan;
-use super::steering::{Steering, lot};
+use super::steering::{Census, Steering};
 use super::worker::Specimen;
 use crate::{Error, build_of};
 
@@ -21,9 +21,6 @@ const SHARE_FOR_KNOWN: f64 = 0.1;
 const SHARE_FOR_NEW: f64 = 0.22;
 /// A short campaign is not held to the second share.
 const HEAD_START: Duration = Duration::from_secs(45);
-const MAX_WAITING_ALIKE: usize = 4;
-/// How many hits with one symptom are kept when they are flaky, or not to be reduced.
-const MAX_UNREDUCED: usize = 10;
 /// Each sample of the timeline is this much later than the last, so a long run keeps few enough.
 const SAMPLE_SPACING: f64 = 1.02;
 
@@ -34,15 +31,14 @@ pub struct Ledger {
     pub waiting: VecDeque<Stored>,
     /// The jobs' time that has gone into hits.
     spent: Duration,
-    /// How many kernels have had each construct.
-    pub constructs: BTreeMap<&'static str, u64>,
+    pub kernels: Census,
 }
 
 pub struct Known {
     pub stored: Stored,
     /// This run found it, so nobody has yet been told of its example.
     is_fresh: bool,
-    hits_in_run: u64,
+    hits_in_run: Census,
     is_unsaved: bool,
 }
 
@@ -97,7 +93,7 @@ impl Ledger {
         };
         let know = |mut stored: Stored| {
             let is_unsaved = apply_ignore_list(&mut stored.finding, plan);
-            Known { stored, is_fresh: false, hits_in_run: 0, is_unsaved }
+            Known { stored, is_fresh: false, hits_in_run: Census::default(), is_unsaved }
         };
         let known: Vec<Known> = findings.into_iter().map(know).collect();
         let failing =
@@ -116,16 +112,14 @@ impl Ledger {
             known,
             waiting: pending.into(),
             spent: Duration::ZERO,
-            constructs: BTreeMap::new(),
+            kernels: Census::default(),
         })
     }
 
     pub fn count_kernels<'a>(&mut self, specimens: impl Iterator<Item = &'a Specimen>) {
         for specimen in specimens {
             self.run.kernels += 1;
-            for name in specimen.tally.constructs.keys() {
-                *self.constructs.entry(name).or_default() += 1;
-            }
+            self.kernels.add(specimen.tally.constructs.keys().copied());
         }
     }
 
@@ -162,75 +156,20 @@ impl Ledger {
         }
     }
 
-    /// With no time left, only a few hits with one symptom and suspect may wait. Any other is
-    /// counted towards the commonest finding that has them, if there is one yet.
-    pub fn count_if_familiar(&mut self, compiler: &Accused, hit: &Traits) -> bool {
-        let is_related = |finding: &Finding| finding.identity.traits.has_signs_of(hit);
-        let waiting = self.waiting.iter().filter(|waiting| is_related(&waiting.finding)).count();
-        if waiting < MAX_WAITING_ALIKE {
-            return false;
-        }
-        let related = self.of_family(compiler).filter(|(_, finding)| is_related(finding));
-        if let Some((id, _)) = related.max_by_key(|(_, finding)| finding.hit_count()) {
-            self.count_hit(id, compiler.spec, false);
-        }
-        true
-    }
-
     pub fn steering(&self) -> Steering {
-        Steering::new(
-            self.known.iter().map(|known| (&known.stored.finding, known.hits_in_run)),
-            &self.constructs,
-        )
+        Steering::new(self.known.iter().map(|known| &known.hits_in_run), &self.kernels)
     }
 
-    /// The reduced finding that a hit is most likely to be, if it looks like any.
-    pub fn lookalike(&self, compiler: &Accused, hit: &Traits) -> Option<KnownId> {
-        let is_candidate = |finding: &Finding| {
-            finding.is_reduced
-                && !matches!(finding.state, State::Fixed | State::Flaky)
-                && finding.identity.traits.fit(hit)
-        };
-        let candidates = self.of_family(compiler).filter(|(_, finding)| is_candidate(finding));
-        candidates.max_by_key(|(_, finding)| finding.confirmed_hits()).map(|(id, _)| id)
+    pub fn finding(&self, id: KnownId) -> &Finding {
+        &self.known[id.0].stored.finding
     }
 
-    /// Zero if the hit of `seed` is in the sample of a finding, which thins as it is confirmed.
-    pub fn sampling(&self, id: KnownId, seed: u64) -> u64 {
-        lot(seed, 1 + self.known[id.0].stored.finding.confirmed_hits() / 4)
-    }
-
-    pub fn count_hit(&mut self, id: KnownId, spec: &str, is_confirmed: bool) {
+    pub fn count_hit(&mut self, id: KnownId, spec: &str, traits: &Traits, is_confirmed: bool) {
         let known = &mut self.known[id.0];
         let hits = known.stored.finding.hits_mut(&self.run.id, spec);
         (hits.count, hits.confirmed) = (hits.count + 1, hits.confirmed + u64::from(is_confirmed));
-        (known.hits_in_run, known.is_unsaved) = (known.hits_in_run + 1, true);
-    }
-
-    /// Counts a waiting hit that has come to look known. With no backlog it is worth reducing
-    /// anyway, and may have been let in as a sample.
-    pub fn count_if_explained(&mut self, hit: &Finding) -> bool {
-        let compiler = &Accused::of(hit);
-        let known =
-            self.lookalike(compiler, &hit.identity.traits).filter(|_| !self.waiting.is_empty());
-        known.map(|known| self.count_hit(known, compiler.spec, false)).is_some()
-    }
-
-    /// Counts a hit that will not be reduced, if enough with its symptom are kept already.
-    pub fn count_if_plenty(&mut self, compiler: &Accused, hit: &Traits, is_flaky: bool) -> bool {
-        let is_alike = |finding: &Finding| {
-            let stands_alike = if is_flaky {
-                finding.state == State::Flaky
-            } else {
-                !finding.is_reduced && finding.is_failing()
-            };
-            stands_alike && finding.identity.traits.symptoms == hit.symptoms
-        };
-        let last = self
-            .of_family(compiler)
-            .filter(|(_, finding)| is_alike(finding))
-            .nth(MAX_UNREDUCED - 1);
-        last.map(|(id, _)| id).map(|id| self.count_hit(id, compiler.spec, false)).is_some()
+        known.hits_in_run.add(traits.constructs.iter().map(String::as_str));
+        known.is_unsaved = true;
     }
 
     pub fn same_bug(&self, finding: &Finding) -> Option<KnownId> {
@@ -266,7 +205,7 @@ impl Ledger {
         case: &Finding,
         corpus: &Corpus,
     ) -> Result<Option<&Stored>, Error> {
-        self.count_hit(id, &case.compiler.spec, case.is_reduced);
+        self.count_hit(id, &case.compiler.spec, &case.identity.traits, case.is_reduced);
         let Known { stored, is_unsaved, .. } = &mut self.known[id.0];
         stored.finding.identity.absorb(&case.identity);
         let is_back = stored.finding.state == State::Fixed;
@@ -290,7 +229,9 @@ impl Ledger {
         let is_news = finding.is_failing();
         let stored = corpus.add(Shelf::Findings, finding, files)?;
         self.latest.new_findings.extend(is_news.then(|| stored.finding.id.clone()));
-        self.known.push(Known { stored, is_fresh: true, hits_in_run: 1, is_unsaved: false });
+        let mut hits_in_run = Census::default();
+        hits_in_run.add(stored.finding.identity.traits.constructs.iter().map(String::as_str));
+        self.known.push(Known { stored, is_fresh: true, hits_in_run, is_unsaved: false });
         corpus.save_latest(&self.latest)?;
         Ok(self.known.last().map(|known| &known.stored).filter(|_| is_news))
     }
@@ -323,7 +264,10 @@ impl Ledger {
         Ok(corpus.save_latest(&self.latest)?)
     }
 
-    fn of_family(&self, compiler: &Accused) -> impl Iterator<Item = (KnownId, &Finding)> + use<'_> {
+    pub fn of_family(
+        &self,
+        compiler: &Accused,
+    ) -> impl Iterator<Item = (KnownId, &Finding)> + use<'_> {
         let family = compiler.family.clone();
         let findings = self
             .known

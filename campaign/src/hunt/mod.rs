@@ -6,6 +6,7 @@ mod ledger;
 mod pending;
 mod quarry;
 mod seeds;
+mod sorting;
 mod steering;
 mod worker;
 
@@ -119,12 +120,12 @@ pub fn hunt(
     let is_broken = |quarry: &Quarry| quarry.broken.get().is_some();
     let is_named_broken = hunt.quarry.iter().any(|it| it.target.is_named && is_broken(it));
     let is_all_broken = hunt.quarry.iter().all(is_broken);
-    let Ledger { run, known, latest, waiting, constructs, .. } =
+    let Ledger { run, known, latest, waiting, kernels, .. } =
         hunt.ledger.into_inner().expect("no holder panics");
     let findings = known.into_iter().map(|known| known.stored).collect();
     Ok(Summary {
         run,
-        coverage: Coverage::new(&constructs, lab.judge.executed_opcodes()),
+        coverage: Coverage::new(&kernels, lab.judge.executed_opcodes()),
         findings,
         new: latest.new_findings,
         pending: waiting.len(),

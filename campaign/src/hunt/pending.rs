@@ -11,19 +11,18 @@ use crate::investigation::{
     Exhibit, Repetition, identify, needs_our_prelude, repeat_from_text, with_issue,
 };
 use crate::probe::{blamed_on_compiler, why_broken};
-use crate::{Error, evidence, reduction};
+use crate::{Error, evidence, record, reduction};
 
 impl Hunt<'_> {
     /// Reduces waiting hits while their share of the time allows, or else until none is left.
     pub(super) fn reduce_waiting(&self, is_draining: bool) -> Result<(), Error> {
-        loop {
+        while self.plan.reduces {
             let mut ledger = self.ledger();
             // A campaign that has hit something does not end with nothing to show.
             let is_in_time = !self.is_over() || ledger.known.is_empty();
-            let may_start = self.plan.reduces
-                && is_in_time
-                && (is_draining || self.allowance(&ledger) != Allowance::Spent);
-            let Some(hit) = ledger.waiting.pop_front_if(|_| may_start) else { break };
+            let may_start =
+                is_in_time && (is_draining || self.allowance(&ledger) != Allowance::Spent);
+            let Some(hit) = ledger.next_waiting(may_start) else { break };
             drop(ledger);
             let started = Instant::now();
             let resolved = self.resolve(&hit);
@@ -87,7 +86,8 @@ impl Hunt<'_> {
         };
 
         let mut finding = identify(lab, compiler, &reduced)?;
-        finding.identity.traits = hit.finding.identity.traits.clone();
+        let essence = record::traits(&reduced.failure, &reduced.subject.case);
+        finding.identity.learn_traits(&hit.finding.identity.traits, &essence);
         // A kernel with two bugs may be bisected to one and reduced to the other.
         if let Some(Blame { stage: Stage::Optimizer, pass: Some(pass), is_confirmed: true }) =
             &finding.blame

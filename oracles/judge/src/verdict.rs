@@ -114,6 +114,14 @@ impl Failure {
         }
     }
 
+    /// Whether the signature says what went wrong, and not only where or that something did.
+    pub fn has_specific_signature(&self) -> bool {
+        match &self.evidence {
+            Evidence::Crash(crash) => crash.states_cause(),
+            _ => self.signature().is_some_and(|signature| !signature.contains("syntax")),
+        }
+    }
+
     /// The least scrutiny that can show this failure again.
     pub fn scrutiny(&self) -> Scrutiny {
         match &self.evidence {
@@ -151,7 +159,8 @@ fn kind_of(violation: &Violation) -> Kind {
     }
 }
 
-/// The first error in a tool's message, without places, numbers or quoted names.
+/// The first error in a tool's message, without places, numbers or quoted names but an
+/// instruction's.
 fn gist(message: &str) -> String {
     let is_error = |line: &&str| line.contains("error") || line.contains("fatal");
     let line = message.lines().find(is_error).or(message.lines().next()).unwrap_or_default();
@@ -159,7 +168,9 @@ fn gist(message: &str) -> String {
     let unquoted: Vec<&str> = text.split(['\'', '"']).step_by(2).collect();
     let words = unquoted.iter().flat_map(|part| part.split_whitespace());
     let is_plain = |word: &&str| *word != ":" && !word.contains(|c: char| c.is_ascii_digit());
-    words.filter(is_plain).collect::<Vec<_>>().join(" ")
+    let instruction =
+        text.split_once("nstruction '").and_then(|(_, rest)| rest.split(['\'', '.']).next());
+    words.filter(is_plain).chain(instruction).collect::<Vec<_>>().join(" ")
 }
 
 impl Doubt {

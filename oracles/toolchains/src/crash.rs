@@ -17,6 +17,11 @@ pub struct Crash {
 }
 
 impl Crash {
+    /// Whether the signature is an assertion or a message, and not only a place.
+    pub fn states_cause(&self) -> bool {
+        self.log.lines().any(|line| stated_cause(line).is_some())
+    }
+
     /// The crash that a failed compiler's ending and log show, if any.
     pub(crate) fn of(ending: Ending, log: &str) -> Option<Self> {
         let pass = pass(log);

@@ -1,0 +1,109 @@
+//! Decides how much a hit is worth: a count, a bisection, or a reduction.
+//!
+//! A common bug fires on one kernel in twenty, and reducing each hit would eat the night. So a hit
+//! that looks like a known finding is only counted, but for a sample. The look is learned from the
+//! reduced hits, and the time that is saved goes to those that look least like anything known.
+
+use warpsmith_corpus::{Finding, State, Stored, Traits};
+
+use super::ledger::{Accused, Allowance, KnownId, Ledger};
+use super::steering::lot;
+
+/// With no time left, only so many hits with one symptom and suspect may wait.
+const MAX_WAITING_ALIKE: usize = 6;
+/// How many hits with one symptom are kept when they are flaky, or not to be reduced.
+const MAX_UNREDUCED: usize = 10;
+
+/// A hit that has not been stored.
+pub struct Sighting<'a> {
+    pub accused: Accused<'a>,
+    pub traits: Traits,
+    pub seed: u64,
+    pub is_bisected: bool,
+}
+
+impl Ledger {
+    /// Counts a hit if that is all that it is worth, and says whether it was.
+    pub fn dismiss(&mut self, hit: &Sighting, allowance: Allowance) -> bool {
+        let Sighting { accused, traits, .. } = hit;
+        let Some(id) = self.lookalike(accused, traits) else {
+            return hit.is_bisected
+                && allowance == Allowance::Spent
+                && self.is_crowded_out(accused, traits);
+        };
+        let finding = self.finding(id);
+        // The sample thins as the finding is confirmed.
+        let is_sampled = lot(hit.seed, 1 + finding.confirmed_hits() / 4) == 0;
+        let is_worth_more = match allowance {
+            _ if finding.identity.is_told_by_site => false,
+            Allowance::Spent => false,
+            Allowance::Ample if is_sampled => true,
+            // A bug with nothing telling about it looks like every hit, until that is bisected.
+            _ => !hit.is_bisected && !finding.identity.traits.is_telling,
+        };
+        if !is_worth_more {
+            self.count_hit(id, accused.spec, traits, false);
+        }
+        !is_worth_more
+    }
+
+    /// Takes the waiting hit to deal with next: one that has come to look known, which costs nothing,
+    /// or else the one whose symptom and suspect are the least known.
+    pub fn next_waiting(&mut self, may_reduce: bool) -> Option<Stored> {
+        let familiarity = |hit: &Stored| {
+            let (accused, traits) = (Accused::of(&hit.finding), &hit.finding.identity.traits);
+            let related = self
+                .of_family(&accused)
+                .filter(|(_, known)| known.identity.traits.has_signs_of(traits));
+            let is_explained = self.waiting.len() > 1 && self.lookalike(&accused, traits).is_some();
+            (!is_explained).then(|| related.count())
+        };
+        let (cost, index) = self.waiting.iter().map(familiarity).zip(0..).min()?;
+        (may_reduce || cost.is_none()).then(|| self.waiting.remove(index))?
+    }
+
+    /// Counts a waiting hit that has come to look known. With no backlog it is worth reducing
+    /// anyway, and may have been let in as a sample.
+    pub fn count_if_explained(&mut self, hit: &Finding) -> bool {
+        let (accused, traits) = (Accused::of(hit), &hit.identity.traits);
+        let known = self.lookalike(&accused, traits).filter(|_| !self.waiting.is_empty());
+        known.map(|known| self.count_hit(known, accused.spec, traits, false)).is_some()
+    }
+
+    /// Counts a hit that will not be reduced, if enough with its symptom are kept already.
+    pub fn count_if_plenty(&mut self, accused: &Accused, hit: &Traits, is_flaky: bool) -> bool {
+        let is_alike = |finding: &Finding| {
+            let stands_alike = if is_flaky {
+                finding.state == State::Flaky
+            } else {
+                !finding.is_reduced && finding.is_failing()
+            };
+            stands_alike && finding.identity.traits.symptoms == hit.symptoms
+        };
+        let last =
+            self.of_family(accused).filter(|(_, finding)| is_alike(finding)).nth(MAX_UNREDUCED - 1);
+        last.map(|(id, _)| id).map(|id| self.count_hit(id, accused.spec, hit, false)).is_some()
+    }
+
+    /// Whether enough hits like this one wait already. It then counts only in the run's total.
+    fn is_crowded_out(&self, accused: &Accused, hit: &Traits) -> bool {
+        let is_alike = |waiting: &&Stored| {
+            let identity = &waiting.finding.identity;
+            identity.family == accused.family && identity.traits.has_signs_of(hit)
+        };
+        self.waiting.iter().filter(is_alike).count() >= MAX_WAITING_ALIKE
+    }
+
+    /// The reduced finding that a hit is most likely to be, if it looks like any.
+    fn lookalike(&self, accused: &Accused, hit: &Traits) -> Option<KnownId> {
+        let is_candidate = |finding: &Finding| {
+            finding.is_reduced
+                && !matches!(finding.state, State::Fixed | State::Flaky)
+                && finding.identity.traits.fit(hit)
+        };
+        let candidates = self.of_family(accused).filter(|(_, finding)| is_candidate(finding));
+        let likelihood =
+            |finding: &Finding| (finding.identity.traits.is_telling, finding.confirmed_hits());
+        candidates.max_by_key(|(_, finding)| likelihood(finding)).map(|(id, _)| id)
+    }
+}
