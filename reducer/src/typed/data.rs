@@ -1,10 +1,10 @@
 //! The launch's bytes, carried over to the types that edits have left the parameters with.
 
-use warpsmith_kernel::launch::{Arg, Buffer};
+use warpsmith_kernel::launch::{Arg, Buffer, Element};
 use warpsmith_kernel::{Int, Program, Type, Wide, arith};
 
 use super::draft::{Argument, Draft};
-use super::value::{by_value, element};
+use super::value::{by_value, element, standard};
 
 impl Draft {
     /// `argument` for a parameter that now has type `ty`.
@@ -38,7 +38,7 @@ impl Draft {
     }
 
     /// Like [`element`], but a struct whose numbers all have one type shows them.
-    pub fn element(&self, ty: &Type) -> warpsmith_kernel::launch::Element {
+    pub fn element(&self, ty: &Type) -> Element {
         let mut elements = Vec::new();
         self.program.for_each_scalar(ty, 0, &mut |scalar, _| {
             elements.push(element(if scalar.is_bit_field() { &Type::Void } else { scalar }));
@@ -47,6 +47,17 @@ impl Draft {
         match elements[..] {
             [only] if (self.program.size_of(ty) as usize).is_multiple_of(only.size()) => only,
             _ => element(&Type::Void),
+        }
+    }
+
+    /// Whether a `ty` holds a `_BitInt` or a vector of `bool`. Nobody promises what the bits beside
+    /// their values must be, so a launch cannot make them.
+    pub fn has_spare_bits(&self, ty: &Type) -> bool {
+        match ty.innermost() {
+            Type::Struct(id) => {
+                self.program[*id].fields.iter().any(|it| self.has_spare_bits(&it.ty))
+            }
+            other => !other.is_bit_field() && standard(other) != *other,
         }
     }
 

@@ -160,7 +160,11 @@ impl Draft {
         pointer: &Type,
         data: Vec<u8>,
     ) -> Option<Expr> {
-        let element = self.element(&pointer.as_pointer()?.ty);
+        let object = &pointer.as_pointer()?.ty;
+        if self.has_spare_bits(object) && data.iter().any(|&byte| byte != 0) {
+            return None;
+        }
+        let element = self.element(object);
         let buffer = Arg::Buffer(Buffer { element, data, expect: Vec::new() });
         self.hand_down(function, pointer, &buffer, MAX_INPUT_DEPTH)
     }

@@ -82,7 +82,7 @@ impl<'a> Mender<'a> {
             Cast(ty, operand) | ConvertLanes(ty, operand) => return self.convert(*operand, &ty),
             Index(base, _) | Member(base, ..) if base.ty.is_number() => return Some(*base),
             Index(base, index) => Index(base, self.convert(*index, &Int::Int.into())?.into()),
-            Unary(_, operand) => return Some(*operand),
+            Unary(_, operand) | Deref(operand) => return Some(*operand),
             Aggregate(ty, parts) => return self.aggregate(&ty, parts),
             Intrinsic(intrinsic, arguments) => return self.intrinsic(intrinsic, arguments),
             Binary(op, a, b) if b.ty.as_vector().is_some() && a.ty.as_vector().is_none() => {
@@ -172,7 +172,7 @@ impl<'a> Mender<'a> {
         }
     }
 
-    /// `expr` as a `ty`, by whatever there is: a cast, a lane, braces, or else zero.
+    /// `expr` as a `ty`, by whatever there is: a cast, a lane, braces or its address.
     fn convert(&self, expr: Expr, ty: &Type) -> Option<Expr> {
         let ty = &ty.as_int().map_or_else(|| ty.clone(), |int| int.declared().into());
         let expr = self.settled(expr)?;
@@ -187,6 +187,9 @@ impl<'a> Mender<'a> {
             }
             (from, _) if ty.has_parts() => {
                 self.aggregate(ty, Vec::from_iter(from.is_number().then(|| expr.clone())))
+            }
+            (from, Type::Pointer(to)) if *from == to.ty => {
+                self.make(ExprKind::AddressOf(expr.into()))
             }
             _ => cast(&expr),
         }

@@ -201,11 +201,17 @@ fn of_expr(expr: &Expr) -> u64 {
         ExprKind::FloatLiteral(float, bits) => {
             12 + rank(&FLOATS, float) + float_magnitude(*float, *bits)
         }
+        // It is not spelled, but it is an operation all the same.
+        ExprKind::Implicit(from) if expr.ty.is_number() && !is_constant(from) => {
+            40 * u64::from(from.ty != expr.ty && !(from.ty.is_integer() && expr.ty.is_integer()))
+        }
         ExprKind::Special(special, axis) => *special as u64 + *axis as u64,
         ExprKind::Intrinsic(intrinsic, _) => of_intrinsic(*intrinsic),
         ExprKind::Unary(op, _) => rank(&[UnaryOp::Neg, UnaryOp::BitNot, UnaryOp::Not], op),
         // Harmless where it never runs, but a reader would stop at it.
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, b) if b.int_constant() == Some(0) => 100,
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, b) if b.number_constant() == Some(0) => {
+            100
+        }
         ExprKind::Binary(op, a, _) => 2 * rank(&OPERATORS, op) + 3 * u64::from(is_literal(a)),
         ExprKind::Logical(op, ..) => 40 + u64::from(*op == LogicalOp::Or),
         ExprKind::Assign(op, ..) => 40 + op.map_or(0, |op| 1 + 2 * rank(&OPERATORS, &op)),

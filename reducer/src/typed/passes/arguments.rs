@@ -14,9 +14,9 @@ use crate::typed::survey::Survey;
 use crate::typed::syntax::deref;
 use crate::typed::value::is_plain;
 
-/// Up to this many elements are made zero one by one.
-const MAX_ZEROED: usize = 32;
-/// Up to this many that are not zero are made plainer one by one.
+/// Into how many stretches an argument is cut, to be made zero one at a time.
+const MAX_STRETCHES: usize = 8;
+/// Up to this many elements that are not zero are made plainer one by one.
 const MAX_SIMPLIFIED: usize = 4;
 
 /// A buffer is cut down to one element that is used, and `p[i]` becomes `*p`.
@@ -98,16 +98,15 @@ pub fn simplify(survey: &Survey, edits: &mut Edits) {
             Arg::Bytes(bytes) => (survey.draft.element(&argument.ty), bytes.clone()),
             Arg::Pointer { .. } => continue,
         };
-        let values: Vec<(usize, u64)> = element.values(&data).enumerate().collect();
+        let nonzero: Vec<_> =
+            element.values(&data).enumerate().filter(|each| each.1 != 0).collect();
         let mut set = |first: usize, new: Vec<u64>| {
             let bytes = element.bytes(new);
             edits.add(move |draft| overwrite(draft, id, first * element.size(), &bytes));
         };
-        let shortest = if values.len() <= MAX_ZEROED { 1 } else { values.len().div_ceil(4) };
-        for run in runs(&values, shortest).filter(|run| run.iter().any(|each| each.1 != 0)) {
-            set(run[0].0, vec![0; run.len()]);
+        for run in runs(&nonzero, nonzero.len().div_ceil(MAX_STRETCHES).max(1)) {
+            set(run[0].0, vec![0; run[run.len() - 1].0 + 1 - run[0].0]);
         }
-        let nonzero: Vec<_> = values.into_iter().filter(|each| each.1 != 0).collect();
         for &(at, bits) in nonzero.iter().filter(|_| nonzero.len() <= MAX_SIMPLIFIED) {
             plainer(element, bits).into_iter().for_each(|new| set(at, vec![new]));
         }

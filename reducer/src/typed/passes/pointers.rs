@@ -58,7 +58,7 @@ pub fn absorb_casts(survey: &Survey, edits: &mut Edits) {
         let ty = ty.clone();
         edits.add(move |draft| {
             let mut buffer = draft.buffers().find(|each| each.0 == id)?.1.clone();
-            let object = &ty.as_pointer()?.ty;
+            let object = Some(&ty.as_pointer()?.ty).filter(|it| !draft.has_spare_bits(it))?;
             let size = draft.old_types.size_of(object) as usize;
             buffer.element = draft.element(object);
             buffer.data.truncate(buffer.data.len() / size * size);

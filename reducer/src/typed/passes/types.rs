@@ -68,7 +68,7 @@ pub fn simplify(survey: &Survey, edits: &mut Edits) {
         let fields = program[id].fields.iter().enumerate();
         places.extend(fields.map(|(number, field)| (Place::Field(id, number), &field.ty)));
     }
-    for (_, expr) in exprs {
+    for (_, expr) in &exprs {
         places.extend(spelled_type(expr).map(|ty| (Place::Spelled(expr.pos), ty)));
     }
     let mut uses: Vec<(Place, &Type)> = Vec::new();
@@ -77,8 +77,11 @@ pub fn simplify(survey: &Survey, edits: &mut Edits) {
     }
     let types = survey.draft.types();
     let repeated = types.iter().filter(|&ty| uses.iter().filter(|each| each.1 == ty).count() > 1);
+    // An integer that meets a float is plainer as one.
+    let floats =
+        FLOATS.map(Type::Float).into_iter().filter(|ty| exprs.iter().any(|it| it.1.ty == *ty));
     for (place, old) in repeated.map(|ty| (Place::Everywhere, ty)).chain(uses.iter().copied()) {
-        for new in plainer(old) {
+        for new in plainer(old).into_iter().chain(floats.clone().filter(|new| new != old)) {
             let old = old.clone();
             edits.add(move |draft| place.retype(draft, &old, &new));
         }

@@ -1,5 +1,7 @@
 //! The typed reducer, against toy compilers whose faults are rewrites of the tree.
 
+mod constructs;
+
 use std::collections::BTreeMap;
 
 use warpsmith_generator::{Profile, from_seed};
@@ -23,7 +25,9 @@ fn xor_as_or(expr: &mut Expr) {
 
 /// `a >> b` becomes `a >> 0`.
 fn shift_ignored(expr: &mut Expr) {
-    if let ExprKind::Binary(BinaryOp::Shr, _, count) = &mut expr.kind {
+    if let ExprKind::Binary(BinaryOp::Shr, _, count) = &mut expr.kind
+        && count.ty.is_number()
+    {
         count.kind = ExprKind::Literal(Int::Int, 0);
     }
 }
