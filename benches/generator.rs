@@ -4,11 +4,12 @@
 
 use std::collections::HashSet;
 
+use anyhow::{Context, ensure};
 use warpsmith_generator::{Profile, Tally, from_seed};
 use warpsmith_judge::{Subject, host};
 use warpsmith_kernel::Stmt;
 use warpsmith_reference::{Mask, Observer, run_with};
-use warpsmith_toolchains::{Toolchains, thread_cpu_time};
+use warpsmith_toolchains::{HostCompiler, Kind, Toolchains, thread_cpu_time};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -56,14 +57,30 @@ fn main() -> anyhow::Result<()> {
         100.0 * coverage.0.len() as f64 / f64::from(statements)
     );
 
-    let compiler = Toolchains::from_environment()
-        .host_compiler()
-        .ok_or(anyhow::anyhow!("g++ was not found"))?;
-    for (batch, subjects) in subjects.chunks(KERNELS_PER_HOST_PROGRAM).enumerate() {
-        let seed = first + (batch * KERNELS_PER_HOST_PROGRAM) as u64;
-        host::check(&compiler, &subjects.iter().collect::<Vec<_>>())
-            .map_err(|error| anyhow::anyhow!("counting from seed {seed}, {error}"))?;
-    }
-    println!("g++ agrees on all {count} kernels, and UBSan and ASan are silent");
+    let toolchains = Toolchains::from_environment();
+    let gcc = toolchains.host_compiler().context("g++ was not found")?;
+    let clang = HostCompiler::new(
+        toolchains.find_release(Kind::Clang, 22).context("clang-22 was not found")?,
+    );
+    let seeds = Vec::from_iter(first..first + count);
+    let agree = [(gcc, Profile::plain_cuda()), (clang, Profile::default())]
+        .map(|(compiler, profile)| agrees(&compiler, &profile, &seeds));
+    ensure!(agree == [true; 2], "the host and the reference disagree");
+    println!("g++ and clang agree on {count} kernels each, and UBSan and ASan are silent");
     Ok(())
+}
+
+/// Prints the first disagreement in each program.
+fn agrees(compiler: &HostCompiler, profile: &Profile, seeds: &[u64]) -> bool {
+    let mut agrees = true;
+    for seeds in seeds.chunks(KERNELS_PER_HOST_PROGRAM) {
+        let generated = seeds.iter().map(|&seed| from_seed(seed, profile));
+        let subjects =
+            Vec::from_iter(generated.map(|it| Subject { case: it.case, steps: it.steps }));
+        if let Err(error) = host::check(compiler, &subjects.iter().collect::<Vec<_>>()) {
+            println!("{}, counting from seed {}: {error}", compiler.tool().name(), seeds[0]);
+            agrees = false;
+        }
+    }
+    agrees
 }

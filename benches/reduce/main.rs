@@ -16,7 +16,7 @@ use serde::Deserialize;
 use warpsmith_corpus::{Stored, names};
 use warpsmith_judge::{Subject, host};
 use warpsmith_kernel::launch::Launch;
-use warpsmith_toolchains::Toolchains;
+use warpsmith_toolchains::{HostCompiler, Kind, Toolchains};
 
 #[derive(Deserialize)]
 struct Measured {
@@ -65,7 +65,8 @@ fn measure(findings: &[PathBuf]) -> Result<()> {
     report("tokens", |it| it.tokens_after);
     report("compiles", |it| it.compiler_calls);
     report("CPU seconds", |it| it.cpu_seconds);
-    let compiler = Toolchains::from_environment().host_compiler().context("there is no g++")?;
+    let clang = Toolchains::from_environment().find_release(Kind::Clang, 22);
+    let compiler = HostCompiler::new(clang.context("there is no clang-22")?);
     host::check(&compiler, &subjects.iter().collect::<Vec<_>>())?;
     println!(
         "all {} results give their `expect` on the host, with the sanitizers silent",

@@ -5,8 +5,8 @@ use std::process::Command;
 use serde_json::Value;
 use warpsmith_generator::{Profile, from_seed};
 use warpsmith_judge::{Subject, host};
-use warpsmith_kernel::launch::{Arg, Expected};
-use warpsmith_toolchains::Toolchains;
+use warpsmith_kernel::launch::{Arg, Expected, Launch};
+use warpsmith_toolchains::{HostCompiler, Kind, Toolchains};
 
 use crate::{Ran, WARPSMITH, findings};
 
@@ -42,24 +42,33 @@ fn todays_compilers_raise_no_alarm() {
 }
 
 #[test]
-#[ignore = "needs g++"]
+#[ignore = "needs g++ and clang-22"]
 fn the_reference_agrees_with_the_host_and_the_sanitizers_are_silent() {
-    let compiler = Toolchains::from_environment().host_compiler().expect("g++ is installed");
-    let subject = |seed| from_seed(seed, &Profile::default());
-    let mut subjects: Vec<Subject> =
-        (0..60).map(subject).map(|each| Subject { case: each.case, steps: each.steps }).collect();
-    host::check(&compiler, &subjects.iter().collect::<Vec<_>>()).unwrap();
+    let toolchains = Toolchains::from_environment();
+    let compiler = toolchains.host_compiler().expect("g++ is installed");
+    let clang = toolchains.find_release(Kind::Clang, 22).expect("clang-22 is installed");
+    for (compiler, profile) in
+        [(&compiler, Profile::plain_cuda()), (&HostCompiler::new(clang), Profile::default())]
+    {
+        let generated = (0..60).map(|seed| from_seed(seed, &profile));
+        let subjects =
+            Vec::from_iter(generated.map(|it| Subject { case: it.case, steps: it.steps }));
+        host::check(compiler, &subjects.iter().collect::<Vec<_>>()).unwrap();
+    }
 
     // The check must be able to fail, both ways.
-    let Some(Arg::Buffer(output)) = subjects[0].case.launch.args.last_mut() else {
-        panic!("no output")
-    };
-    output.expect[9] = Expected::Bits(u64::from(output.expect[9] == Expected::Bits(0)));
+    let source = "__global__ void k(int *out) { out[threadIdx.x] = __shfl_sync(3, 7, 0); }";
+    let launch = "grid: [1, 1, 1]\nblock: [2, 1, 1]\nargs: [{buffer: i32, len: 2}]";
+    let mut subjects =
+        [(); 2].map(|()| Subject::parse(source, Launch::from_yaml(launch).unwrap()).unwrap());
+    let Arg::Buffer(output) = &mut subjects[0].case.launch.args[0] else { panic!("no output") };
+    output.expect[1] = Expected::Bits(8);
     assert!(matches!(
         host::check(&compiler, &[&subjects[0]]),
         Err(host::Disagreement::Differs { .. })
     ));
-    subjects[1].case.launch.block[0] += 1;
+    let Arg::Buffer(output) = &mut subjects[1].case.launch.args[0] else { panic!("no output") };
+    output.data.truncate(4);
     assert!(matches!(
         host::check(&compiler, &[&subjects[1]]),
         Err(host::Disagreement::Stopped { .. })

@@ -5,7 +5,7 @@
 
 static bool is_at_end;
 
-void *operator new[](size_t size) {
+static char *allocate_fenced(size_t size) {
   const size_t fence = 64 << 20, page = getpagesize(), alignment = 16;
   size_t span = (size + page - 1) / page * page;
   void *area = mmap(nullptr, span + 2 * fence, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -13,6 +13,4 @@ void *operator new[](size_t size) {
   if (area == MAP_FAILED || mprotect(start, span, PROT_READ | PROT_WRITE) != 0) exit(1);
   return is_at_end ? start + (span - size) / alignment * alignment : start;
 }
-
-void operator delete[](void *) noexcept {}
 

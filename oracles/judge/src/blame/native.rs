@@ -8,7 +8,7 @@ use std::time::Duration;
 use warpsmith_kernel::launch::{Arg, Buffers, Launch};
 use warpsmith_toolchains::{Ending, Error, Finished, HostCompiler, Limits, Scratch, Stop, Tool};
 
-use crate::host::{HARNESS, bytes};
+use crate::host::{LAUNCHER, bytes};
 
 const FENCES: &str = include_str!("fenced.h");
 /// Goes before each of the IR's symbols, so that none is the C library's.
@@ -143,7 +143,7 @@ fn parameters(list: &str) -> Option<Vec<&str>> {
 }
 
 fn harness(launch: &Launch) -> String {
-    let mut source = format!("{HARNESS}{FENCES}void enter(char **) asm(\"{PREFIX}enter\");\n");
+    let mut source = format!("{LAUNCHER}{FENCES}void enter(char **) asm(\"{PREFIX}enter\");\n");
     for ((register, variable), axis) in
         REGISTERS.into_iter().flat_map(|register| ["x", "y", "z"].map(|axis| (register, axis)))
     {
@@ -161,6 +161,7 @@ fn harness(launch: &Launch) -> String {
     }
     let [grid, block] = [launch.grid, launch.block].map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
     let call = format!("[](char **args) {{ char *words[] = {{{words}nullptr}}; enter(words); }}");
-    let launch = format!("launch({grid}, {block}, {{{sizes}}}, {call})");
+    let launch =
+        format!("launch({grid}, {block}, {{{sizes}}}, {call}, run_in_turn, allocate_fenced)");
     format!("{source}int main(int count, char **) {{ is_at_end = count > 1; {launch}; }}\n")
 }

@@ -1,16 +1,34 @@
 //! A second opinion on the reference: the host's C++ compiler, under its sanitizers.
 //!
-//! Threads run one after another, so a kernel with barriers or warp operations does not build.
+//! g++ builds what nvcc accepts, and clang all of the subset. The headers here define CUDA's
+//! functions anew, and share nothing with the reference or with the prelude that clang gets.
 
 use std::fmt::Write;
 
 use warpsmith_kernel::launch::{Arg, Buffers, Difference};
-use warpsmith_toolchains::{Error, HostCompiler, Limits};
+use warpsmith_kernel::{ExprKind, Program};
+use warpsmith_toolchains::{Error, HostCompiler, Kind, Limits};
 
 use crate::Subject;
 
-const FLAGS: [&str; 3] = ["-O0", "-fsanitize=undefined,address", "-fno-sanitize-recover=all"];
-pub(crate) const HARNESS: &str = include_str!("host.h");
+const FLAGS: [&str; 4] = [
+    "-O0",
+    "-pthread",
+    "-fsanitize=undefined,float-cast-overflow,address",
+    "-fno-sanitize-recover=all",
+];
+/// clang's own sanitizer libraries are a package apart, so it links those of g++.
+const CLANG_FLAGS: [&str; 6] = [
+    "-fno-sanitize-link-runtime",
+    "-fsanitize-trap=function",
+    "-lasan",
+    "-lubsan",
+    "-lstdc++",
+    "-lm",
+];
+pub(crate) const LAUNCHER: &str = include_str!("launch.h");
+const CUDA: [&str; 3] =
+    [include_str!("language.h"), include_str!("numbers.h"), include_str!("threads.h")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Disagreement {
@@ -26,7 +44,9 @@ pub enum Disagreement {
 pub fn check(host: &HostCompiler, subjects: &[&Subject]) -> Result<(), Disagreement> {
     let input: Vec<u8> =
         subjects.iter().flat_map(|subject| &subject.case.launch.args).flat_map(bytes).collect();
-    let finished = host.build(&source(subjects), &FLAGS)?.run(&input, Limits::default())?;
+    let extra = if host.tool().kind == Kind::Clang { &CLANG_FLAGS[..] } else { &[] };
+    let finished =
+        host.build(&source(subjects), &[&FLAGS, extra].concat())?.run(&input, Limits::default())?;
     let stopped = |subject| Disagreement::Stopped { subject, message: finished.stderr.clone() };
     let mut output = &finished.stdout[..];
     for (subject, Subject { case, .. }) in subjects.iter().enumerate() {
@@ -53,7 +73,7 @@ pub(crate) fn bytes(arg: &Arg) -> Vec<u8> {
 }
 
 fn source(subjects: &[&Subject]) -> String {
-    let (mut source, mut main) = (HARNESS.to_owned(), String::new());
+    let (mut source, mut main) = (LAUNCHER.to_owned() + &CUDA.concat(), String::new());
     for (number, Subject { case, .. }) in subjects.iter().enumerate() {
         let (prefix, launch) = (format!("b{number}_"), &case.launch);
         case.program.print_prefixed(&prefix, &mut source);
@@ -73,8 +93,20 @@ fn source(subjects: &[&Subject]) -> String {
             [launch.grid, launch.block].map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
         let call =
             format!("[](char **args) {{ {prefix}{}({arguments}); }}", case.program[kernel].name);
-        writeln!(main, "  launch({grid}, {block}, {{{sizes}}}, {call});")
+        let run = if cooperates(&case.program) { "run_together" } else { "run_in_turn" };
+        writeln!(main, "  launch({grid}, {block}, {{{sizes}}}, {call}, {run}, allocate_aligned);")
             .expect("a string takes any text");
     }
     format!("{source}int main() {{\n{main}}}\n")
+}
+
+fn cooperates(program: &Program) -> bool {
+    let mut cooperates = false;
+    for stmt in program.functions.iter().flat_map(|function| &function.body) {
+        stmt.walk_exprs(&mut |expr| {
+            cooperates |=
+                matches!(expr.kind, ExprKind::Intrinsic(it, _) if it.operation.is_cooperative());
+        });
+    }
+    cooperates
 }

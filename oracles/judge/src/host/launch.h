@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define __global__
-#define __device__
-#define __constant__
-#define __noinline__ __attribute__((noinline))
-#define __forceinline__ inline
-
 struct Dim { unsigned x, y, z; };
 static Dim threadIdx, blockIdx, blockDim, gridDim;
 
@@ -37,26 +31,30 @@ static bool advance(Dim &index, Dim shape) {
          (index.z = (index.z + 1) % shape.z);
 }
 
-// Each argument has an allocation of its own, so that the sanitizer knows its bounds.
-static void launch(Dim grid, Dim block, std::initializer_list<Argument> arguments,
-                   void (*kernel)(char **)) {
-  char **args = new char *[arguments.size()], **arg = args;
+using Kernel = void (*)(char **args);
+
+static void run_in_turn(Kernel kernel, char **args) {
+  do kernel(args);
+  while (advance(threadIdx, blockDim));
+}
+
+// Each argument has an allocation of its own, so that its bounds can be checked.
+static void launch(Dim grid, Dim block, std::initializer_list<Argument> arguments, Kernel kernel,
+                   void (*run_block)(Kernel, char **), char *(*allocate)(size_t size)) {
+  char **args = static_cast<char **>(calloc(arguments.size(), sizeof *args)), **arg = args;
   for (Argument argument : arguments) {
-    *arg = new char[argument.size];
+    *arg = allocate(argument.size);
     if (fread(*arg++, 1, argument.size, stdin) != argument.size) abort();
   }
   gridDim = grid;
   blockDim = block;
-  do {
-    do kernel(args);
-    while (advance(threadIdx, block));
-  } while (advance(blockIdx, grid));
+  do run_block(kernel, args);
+  while (advance(blockIdx, grid));
   arg = args;
   for (Argument argument : arguments) {
     if (argument.is_buffer) fwrite(*arg, 1, argument.size, stdout);
-    delete[] *arg++;
+    arg++;
   }
-  delete[] args;
   fflush(stdout);
 }
 
