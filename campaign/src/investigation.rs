@@ -65,12 +65,26 @@ pub fn identify(lab: &Lab, compiler: &dyn Compiler, reduced: &Exhibit) -> Result
     let identity = &mut finding.identity;
     identity.is_told_by_site = reduced.failure.has_specific_signature();
     if !identity.is_told_by_site {
-        Features { operations: identity.operations, shapes: identity.shapes } =
-            Features::of(&reduced.subject.case.program);
+        Features {
+            operations: identity.operations,
+            shapes: identity.shapes,
+            specialties: identity.specialties,
+        } = Features::of(&reduced.subject.case.program);
+        identity.is_site_narrow = finding.blame.as_ref().is_some_and(names_narrow_pass);
         identity.is_vague = count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
     }
     finding.id = finding.identity.id();
     Ok(finding)
+}
+
+/// The passes that simplify or select instructions are long lists of unrelated rules.
+fn names_narrow_pass(blame: &Blame) -> bool {
+    let is_list_of_rules = |pass: &str| {
+        ["combine", "simplify", "isel", "select-instructions"]
+            .iter()
+            .any(|end| pass.to_lowercase().ends_with(end))
+    };
+    blame.is_confirmed && blame.pass.as_deref().is_some_and(|pass| !is_list_of_rules(pass))
 }
 
 /// Whether the failure goes away when the SDK's headers stand in place of our prelude.

@@ -93,6 +93,7 @@ impl Exhibit {
     fn symptom(&self, provenance: Option<Provenance>) -> Symptom {
         let mut symptom =
             Symptom { summary: self.failure.evidence.to_string(), ..Symptom::default() };
+        symptom.may_rely_on_punning = features::may_pun(&self.subject.case.program);
         match &self.failure.evidence {
             Evidence::WrongValues(differences) => {
                 symptom.wrong_count = differences.len();
@@ -153,12 +154,10 @@ impl Exhibit {
 
 /// What a hit shows before any more compiling.
 pub fn traits(failure: &Failure, case: &Case) -> Traits {
-    let (words, is_telling) = features::all_words(&case.program);
     let slice = provenance(failure, &case.launch).into_iter();
     Traits {
         symptoms: [symptom_name(failure)].into(),
-        words,
-        is_telling,
+        words: features::all_words(&case.program),
         opcodes: slice.flat_map(|provenance| provenance.opcodes).collect(),
         ..Traits::default()
     }

@@ -91,6 +91,9 @@ pub struct Hardware {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symptom {
+    /// The kernel uses a union through two members, which compilers allow and C++ does not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_rely_on_punning: bool,
     /// One line, such as "`out[0]` is 3 and should be 5".
     pub summary: String,
     /// The compiler's, ptxas's or the simulator's whole message. It may hold paths.

@@ -10,6 +10,18 @@ use serde::{Deserialize, Serialize};
 
 pub type Words = BTreeSet<String>;
 
+/// Shapes that are alternatives to each other, the most telling first.
+const RIVAL_SHAPES: [&[&str]; 5] = [
+    &["partly-unrolled-loop", "narrow-counter", "loop-with-exit", "inclusive-loop"],
+    &["function-choice", "function-table"],
+    &["initializer", "struct-initializer"],
+    &["narrowed-index", "offset-index"],
+    &["pointer-argument", "indexed-store"],
+];
+
+/// Shapes that any bug may need, to keep a value from being folded.
+const SCAFFOLDING: [&str; 5] = ["branch", "switch", "loop", "computed-index", "indexed-store"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     /// `clang`, `nvcc`, `ptxas` or `builtin`. NVRTC counts as `nvcc`, and llc as `clang`.
@@ -20,6 +32,12 @@ pub struct Identity {
     pub operations: Words,
     /// The shapes of code left after reduction, such as `struct-argument`.
     pub shapes: Words,
+    /// What is left that few kernels need, such as `vector-compare` or `union-call`.
+    #[serde(default, skip_serializing_if = "Words::is_empty")]
+    pub specialties: Words,
+    /// The site is a pass with one job, and not a collection of rules or a whole stage.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_site_narrow: bool,
     /// The reduction stalled, most often because the kernel has two bugs, so its words say nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_vague: bool,
@@ -72,45 +90,92 @@ impl Traits {
 }
 
 impl Identity {
-    /// A reduced kernel holds its bug and some scaffolding, such as a call that keeps a value from
-    /// being folded. Arithmetic is seldom scaffolding, so the two must have much the same.
-    /// Shapes often are, so it is enough that they share one.
     pub fn matches(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.operations, &other.operations);
-        let is_alike = match ours.is_empty() || theirs.is_empty() {
-            true => {
-                !self.shapes.is_disjoint(&other.shapes)
-                    || (ours, &self.shapes) == (theirs, &other.shapes)
-            }
-            false => is_same_arithmetic(ours, theirs),
+        let is_alike = match () {
+            _ if [self, other].iter().any(|each| each.is_vague || each.is_told_by_site) => true,
+            _ if self.is_site_narrow && other.is_site_narrow => !self.contradicts(other),
+            _ => self.resembles(other),
         };
-        (is_alike || [self, other].iter().any(|each| each.is_vague || each.is_told_by_site))
-            && (&self.family, &self.site) == (&other.family, &other.site)
+        is_alike && (&self.family, &self.site) == (&other.family, &other.site)
+    }
+
+    /// A pass with one job has few bugs, each of which many kinds of source can reach. So two cases
+    /// are one bug unless they differ in the most telling respect in which both have a word.
+    fn contradicts(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(Self::respects);
+        let shared = ours.iter().zip(&theirs).position(|(a, b)| !a.is_empty() && !b.is_empty());
+        shared.is_some_and(|respect| match respect == RIVAL_SHAPES.len() {
+            true => !is_same_arithmetic(&self.operations, &other.operations),
+            false => ours[respect].is_disjoint(&theirs[respect]),
+        })
+    }
+
+    fn respects(&self) -> Vec<Words> {
+        let among = |rivals: &[&str]| {
+            self.shapes.iter().filter(|shape| rivals.contains(&shape.as_str())).cloned().collect()
+        };
+        RIVAL_SHAPES
+            .into_iter()
+            .map(among)
+            .chain([self.operations.clone(), self.specialties.clone()])
+            .collect()
+    }
+
+    /// Elsewhere there are many bugs, and two cases must have something in common. A specialty or
+    /// arithmetic is seldom scaffolding, so they must agree on it. Shapes often are, so it is enough
+    /// that they share one that means something.
+    fn resembles(&self, other: &Self) -> bool {
+        let is_scaffolding = |shape: &String| SCAFFOLDING.contains(&shape.as_str());
+        let is_bare =
+            |each: &Self| each.operations.is_empty() && each.shapes.iter().all(is_scaffolding);
+        if !self.specialties.is_empty() || !other.specialties.is_empty() {
+            !self.specialties.is_disjoint(&other.specialties)
+        } else if !self.operations.is_empty() && !other.operations.is_empty() {
+            is_same_arithmetic(&self.operations, &other.operations)
+        } else {
+            (is_bare(self) && is_bare(other))
+                || !self.shapes.intersection(&other.shapes).all(is_scaffolding)
+        }
+    }
+
+    /// The words that best say what the bug is about.
+    pub fn words(&self) -> impl Iterator<Item = &String> {
+        let is_special = !self.specialties.is_empty();
+        self.specialties
+            .iter()
+            .chain(self.operations.iter().chain(&self.shapes).filter(move |_| !is_special))
     }
 
     /// Whether it is `other` with less scaffolding.
     pub fn is_plainer_than(&self, other: &Self) -> bool {
-        let words = |identity: &Self| &identity.operations | &identity.shapes;
+        let words =
+            |identity: &Self| &(&identity.operations | &identity.shapes) | &identity.specialties;
         let has_fewer_words = words(self).is_subset(&words(other)) && words(self) != words(other);
         !self.is_vague && (other.is_vague || has_fewer_words)
     }
 
-    /// Sets the traits to those of a hit that its reduced form, the `essence`, has too.
-    pub fn learn_traits(&mut self, hit: &Traits, essence: &Traits) {
-        let words = &(&self.operations | &self.shapes) & &hit.words;
-        let is_telling = essence.is_telling && !words.is_empty();
-        self.traits =
-            Traits { words, is_telling, opcodes: &hit.opcodes & &essence.opcodes, ..hit.clone() };
+    /// Sets the traits to those of a hit that its reduced form has too.
+    pub fn learn_traits(&mut self, hit: &Traits, opcodes: &Words) {
+        let words: Words = self.words().filter(|&word| hit.words.contains(word)).cloned().collect();
+        let is_telling = !self.specialties.is_disjoint(&words);
+        self.traits = Traits { words, is_telling, opcodes: &hit.opcodes & opcodes, ..hit.clone() };
     }
 
-    /// Learns from another case of the same bug: what only one of the two has was scaffolding.
+    /// Learns from another case of the same bug: what only one of the two has was scaffolding. But a
+    /// narrow site keeps what either says in each respect, or it would come to match everything.
     pub fn absorb(&mut self, other: &Self) {
         match (self.is_vague, other.is_vague) {
             (false, true) => {}
             (true, false) => self.clone_from(other),
             _ => {
+                let respects = self.respects().into_iter().zip(other.respects());
+                let unopposed = respects
+                    .take(RIVAL_SHAPES.len())
+                    .filter(|(a, b)| self.is_site_narrow && (a.is_empty() || b.is_empty()));
+                let kept: Words = unopposed.flat_map(|(a, b)| a.into_iter().chain(b)).collect();
                 self.operations = &self.operations & &other.operations;
-                self.shapes = &self.shapes & &other.shapes;
+                self.shapes = &(&self.shapes & &other.shapes) | &kept;
+                self.specialties = &self.specialties & &other.specialties;
                 self.traits.absorb(&other.traits);
             }
         }
@@ -118,8 +183,7 @@ impl Identity {
 
     /// An id for a new finding. Machines that meet a bug in the same form give it the same one.
     pub fn id(&self) -> String {
-        let words =
-            [&self.family, &self.site].into_iter().chain(&self.operations).chain(&self.shapes);
+        let words = [&self.family, &self.site].into_iter().chain(self.words());
         // FNV-1a, spelled out because an id must never depend on a library's release.
         let hash = words
             .flat_map(|word| word.bytes().chain([0]))
@@ -163,10 +227,31 @@ mod tests {
             ("p: shift-left mask / branch", "p: shift-left compare / branch", false),
             ("p: / struct-return", "p: / struct-argument", false),
             ("p: /", "p: divide /", false),
+            ("p: / branch offset-index", "p: negate / branch", false),
         ] {
             let (a, b) = (identity(a), identity(b));
             assert_eq!((a.matches(&b), b.matches(&a)), (is_same, is_same), "{a:?} and {b:?}");
         }
+    }
+
+    #[test]
+    fn a_specialty_outweighs_the_arithmetic_around_it() {
+        let special =
+            |word: &str, text| Identity { specialties: [word.to_owned()].into(), ..identity(text) };
+        assert!(special("union-call", "p: divide /").matches(&special("union-call", "p: mask /")));
+        assert!(!special("union-call", "p: mask /").matches(&special("vector-call", "p: mask /")));
+        assert!(!special("union-call", "p: mask /").matches(&identity("p: mask /")));
+    }
+
+    #[test]
+    fn a_narrow_pass_has_one_bug_until_two_cases_contradict_each_other() {
+        let narrow = |text| Identity { is_site_narrow: true, ..identity(text) };
+        let mut known = narrow("p: divide / loop");
+        assert!(known.matches(&narrow("p: / branch loop-with-exit")));
+        known.absorb(&narrow("p: / branch loop-with-exit"));
+        known.absorb(&narrow("p: / switch"));
+        assert!(known.matches(&narrow("p: mask / loop-with-exit")));
+        assert!(!known.matches(&narrow("p: / branch inclusive-loop")));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What issues and reports say of a finding, so that they all say the same.
 
-use warpsmith_corpus::{Blame, Build, Finding, Hardware, Identity, Kind, Outcome, Stage};
+use warpsmith_corpus::{Blame, Build, Finding, Hardware, Kind, Outcome, Stage};
 
 use crate::text::{Anonymizer, markdown, one_line};
 
@@ -38,9 +38,8 @@ impl Title {
 
 /// What is left in the kernel, if that is little. Wrong values alone all read alike.
 fn operations(finding: &Finding) -> Option<String> {
-    let Identity { operations, shapes, .. } = &finding.identity;
     // A pair of operations, such as `mask(shift-right)`, repeats words that are there already.
-    let words = operations.iter().chain(shapes).map(String::as_str);
+    let words = finding.identity.words().map(String::as_str);
     let words: Vec<_> = words.filter(|word| !word.contains('(')).collect();
     let is_few = matches!(words.len(), 1..=4);
     (is_few && finding.is_reduced && is_simulated(finding.kind))

@@ -5,15 +5,19 @@
 
 mod specialty;
 
+use std::collections::BTreeSet;
+
 use warpsmith_corpus::Words;
 use warpsmith_kernel::{
-    BinaryOp, Expr, ExprKind, Int, Loop, Program, Stmt, StmtKind, Type, UnaryOp, Unroll,
+    BinaryOp, Expr, ExprKind, Int, Loop, Operation, Program, Pure, Stmt, StmtKind, Type, UnaryOp,
+    Unroll,
 };
 
 #[derive(Debug, Default)]
 pub struct Features {
     pub operations: Words,
     pub shapes: Words,
+    pub specialties: Words,
 }
 
 /// The walk over one program.
@@ -24,23 +28,33 @@ struct Survey {
     converts: bool,
 }
 
-/// Every word that applies to `program`, and whether any is a specialty.
-pub fn all_words(program: &Program) -> (Words, bool) {
-    let Features { operations, shapes } = Features::ordinary(program);
-    let specialties = specialty::specialties(program);
-    let is_telling = specialties.iter().any(|words| !words.is_empty());
-    (specialties.into_iter().chain([operations, shapes]).flatten().collect(), is_telling)
+/// Every word that applies to `program`, however little it tells.
+pub fn all_words(program: &Program) -> Words {
+    let Features { operations, shapes, .. } = Features::of(program);
+    specialty::specialties(program).into_iter().chain([operations, shapes]).flatten().collect()
+}
+
+/// Whether some union is used through two of its members. Braces use the first.
+pub fn may_pun(program: &Program) -> bool {
+    let mut used = BTreeSet::new();
+    let mut note = |expr: &Expr| match expr.kind {
+        ExprKind::Member(_, id, member) if program[id].form.is_union => used.extend([(id, member)]),
+        ExprKind::Aggregate(Type::Struct(id), _) if program[id].form.is_union => {
+            used.extend([(id, 0)])
+        }
+        _ => {}
+    };
+    program.globals.iter().flat_map(|global| &global.init).for_each(|init| init.walk(&mut note));
+    program
+        .functions
+        .iter()
+        .flat_map(|function| &function.body)
+        .for_each(|stmt| stmt.walk_exprs(&mut note));
+    used.iter().zip(used.iter().skip(1)).any(|(a, b)| a.0 == b.0)
 }
 
 impl Features {
     pub fn of(program: &Program) -> Self {
-        match specialty::specialties(program).into_iter().find(|words| !words.is_empty()) {
-            Some(operations) => Self { operations, shapes: Words::new() },
-            None => Self::ordinary(program),
-        }
-    }
-
-    fn ordinary(program: &Program) -> Self {
         let mut survey = Survey::default();
         for stmt in program.functions.iter().flat_map(|function| &function.body) {
             stmt.walk(&mut |stmt| survey.statement(stmt));
@@ -57,7 +71,13 @@ impl Features {
         let Survey { mut features, compares, converts } = survey;
         let is_bare = features.operations.is_empty();
         features.operations.extend((compares && !is_bare).then(|| "compare".to_owned()));
-        features.operations.extend((converts && is_bare).then(|| "conversion".to_owned()));
+        let is_alone =
+            is_bare && features.shapes.iter().all(|shape| shape == "branch" || shape == "loop");
+        features.operations.extend((converts && is_alone).then(|| "conversion".to_owned()));
+        let [computed, moved, held] = specialty::specialties(program);
+        let held = if is_bare { held } else { Words::new() };
+        features.specialties =
+            [computed, moved, held].into_iter().find(|words| !words.is_empty()).unwrap_or_default();
         features
     }
 }
@@ -112,32 +132,42 @@ impl Survey {
             ExprKind::Index(..) if matches!(expr.ty, Type::FunctionPointer(_)) => {
                 self.shape("function-table")
             }
-            ExprKind::Index(_, index) if is_computed(index) => {
-                let mut is_narrowed = false;
-                index.walk(&mut |part| {
-                    is_narrowed |=
-                        matches!(part.kind, ExprKind::Cast(Type::Int(int), _) if int.size() < 4)
-                });
-                self.shape(match operator(index) {
-                    _ if is_narrowed => "narrowed-index",
-                    Some("add") => "offset-index",
-                    _ => "computed-index",
-                });
+            ExprKind::Index(_, index) => self.index(index),
+            ExprKind::Binary(BinaryOp::Add, start, index) if start.ty.as_pointer().is_some() => {
+                self.index(index)
             }
             ExprKind::Call(_, arguments) => {
-                for (ty, word) in arguments
-                    .iter()
-                    .map(|each| (&each.ty, "argument"))
-                    .chain([(&expr.ty, "result")])
-                {
-                    match ty {
-                        Type::Struct(_) => self.shape(&format!("struct-{word}")),
-                        Type::Pointer(_) => self.shape(&format!("pointer-{word}")),
-                        _ => {}
-                    }
+                let passes =
+                    |is_it: fn(&Type) -> bool| arguments.iter().any(|each| is_it(&each.ty));
+                // To return a struct, a function often has to be given one.
+                if expr.ty.is_aggregate() {
+                    self.shape("struct-result");
+                } else if passes(Type::is_aggregate) {
+                    self.shape("struct-argument");
+                }
+                if passes(|ty| ty.as_pointer().is_some()) {
+                    self.shape("pointer-argument");
                 }
             }
+            ExprKind::Intrinsic(intrinsic, _)
+                if matches!(intrinsic.operation, Operation::Copy { .. } | Operation::Fill) =>
+            {
+                ["copy", "indexed-store"].into_iter().for_each(|word| self.shape(word));
+            }
             _ => {}
+        }
+    }
+
+    fn index(&mut self, index: &Expr) {
+        let mut is_narrowed = false;
+        index.walk(&mut |part| {
+            is_narrowed |= matches!(part.kind, ExprKind::Cast(Type::Int(int), _) if int.size() < 4)
+        });
+        match operator(index) {
+            _ if !is_computed(index) => {}
+            _ if is_narrowed => self.shape("narrowed-index"),
+            Some("add") => self.shape("offset-index"),
+            _ => self.shape("computed-index"),
         }
     }
 
@@ -145,6 +175,27 @@ impl Survey {
     fn arithmetic(&mut self, expr: &Expr) {
         match (&expr.kind, operator(expr)) {
             (ExprKind::Index(base, index), _) if is_routine(index) => return self.arithmetic(base),
+            // These are what a compiler makes of them.
+            (ExprKind::Member(..), _) if expr.ty.is_bit_field() => {
+                self.operations(match expr.int().is_signed() {
+                    true => ["shift-left", "shift-right", "shift-right(shift-left)"],
+                    false => ["mask", "shift-right", "mask(shift-right)"],
+                })
+            }
+            (ExprKind::Intrinsic(intrinsic, _), _) if is_rotation(intrinsic.operation) => self
+                .operations([
+                    "mask",
+                    "mask(shift-left)",
+                    "mask(shift-right)",
+                    "shift-left",
+                    "shift-right",
+                ]),
+            (ExprKind::Implicit(operand), _)
+                if expr.ty == Type::BOOL && operator(operand) == Some("add") =>
+            {
+                self.operations(["compare(add)"]);
+                self.compares = true;
+            }
             (ExprKind::Implicit(_) | ExprKind::Cast(..), _) => self.converts |= changes_width(expr),
             (_, Some(outer)) => {
                 self.compares |= outer == "compare";
@@ -163,6 +214,10 @@ impl Survey {
         expr.kind.operands().for_each(|operand| self.arithmetic(operand));
     }
 
+    fn operations<const N: usize>(&mut self, words: [&str; N]) {
+        self.features.operations.extend(words.map(str::to_owned));
+    }
+
     fn shape(&mut self, word: &str) {
         self.features.shapes.insert(word.to_owned());
     }
@@ -175,7 +230,8 @@ fn operator(expr: &Expr) -> Option<&'static str> {
         // A negative number is not an operation.
         ExprKind::Unary(_, operand) if operand.int_constant().is_some() => return None,
         ExprKind::Unary(UnaryOp::Neg, _) => "negate",
-        ExprKind::Binary(op, ..) | ExprKind::Assign(Some(op), ..) => match op {
+        ExprKind::Binary(op, _, right) | ExprKind::Assign(Some(op), _, right) => match op {
+            BinaryOp::Mul if right.int_constant().is_some_and(u64::is_power_of_two) => "shift-left",
             BinaryOp::Mul => "multiply",
             BinaryOp::Div | BinaryOp::Rem => "divide",
             BinaryOp::Add | BinaryOp::Sub => "add",
@@ -186,6 +242,10 @@ fn operator(expr: &Expr) -> Option<&'static str> {
         },
         _ => return None,
     })
+}
+
+fn is_rotation(operation: Operation) -> bool {
+    matches!(operation, Operation::Pure(Pure::Rotate { .. } | Pure::Funnel { .. }))
 }
 
 fn changes_width(expr: &Expr) -> bool {
@@ -209,7 +269,7 @@ fn has_computed_index(place: &Expr) -> bool {
 fn is_routine(index: &Expr) -> bool {
     let mut is_routine = true;
     index.walk(&mut |part| {
-        is_routine &= !matches!(operator(part), Some("shift-left" | "shift-right" | "compare"))
+        is_routine &= !matches!(part.kind, ExprKind::Binary(op, ..) if op.is_shift() || op.is_comparison())
     });
     is_routine
 }
@@ -240,11 +300,27 @@ mod tests {
             let source = format!(
                 "struct S {{ int m; }}; __device__ void f(S) {{}} __global__ void k(int *out, int x) {{ {body} }}"
             );
-            let Features { operations, shapes } =
+            let Features { operations, shapes, .. } =
                 Features::of(&warpsmith_kernel::parse(&source).unwrap());
             let [operations, shapes] =
                 [operations, shapes].map(|words| Vec::from_iter(words).join(" "));
             assert_eq!(format!("{operations} / {shapes}"), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn only_the_most_telling_specialties_count() {
+        for (body, expected) in [
+            ("*out = v[0];", "vector vector-parameter"),
+            ("*out = ((V)(v < v))[0];", "vector-compare"),
+            ("*out = v[0] >> 3;", ""),
+            ("*out = __float2int_rz((float)*out);", "call-convert"),
+        ] {
+            let source = format!(
+                "typedef int V __attribute__((vector_size(8))); __global__ void k(int *out, V v) {{ {body} }}"
+            );
+            let specialties = Features::of(&warpsmith_kernel::parse(&source).unwrap()).specialties;
+            assert_eq!(Vec::from_iter(specialties).join(" "), expected, "{body}");
         }
     }
 

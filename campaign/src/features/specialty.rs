@@ -4,7 +4,7 @@
 use warpsmith_corpus::Words;
 use warpsmith_kernel::{Expr, ExprKind, Field, Float, Int, Operation, Program, Pure, Type};
 
-use super::operator;
+use super::{is_rotation, operator};
 
 /// Vectors of this size are copied by a loop and not by instructions.
 const LARGE_VECTOR_BYTES: u32 = 128;
@@ -60,12 +60,12 @@ impl Specialties {
         match (&expr.kind, arithmetic(operand).or(arithmetic(&expr.ty))) {
             _ if expr.number_constant().is_some() => {}
             (ExprKind::Intrinsic(intrinsic, _), _) => match intrinsic.operation {
-                // These only keep a value in memory, or show a float's bits.
-                Operation::Copy { may_overlap: false } | Operation::Fill => {
-                    self.held.extend(function_word(intrinsic.operation))
-                }
-                Operation::Pure(Pure::Reinterpret) => {}
-                operation => self.computed.extend(function_word(operation)),
+                // These have ordinary words, or only show a float's bits.
+                Operation::Copy { may_overlap: false }
+                | Operation::Fill
+                | Operation::Pure(Pure::Reinterpret | Pure::Expect) => {}
+                operation if is_rotation(operation) => {}
+                operation => self.computed.extend([function_word(operation)]),
             },
             (ExprKind::Cast(Type::Pointer(pointee), _), _) if pointee.view.is_some() => {
                 self.moved
@@ -84,23 +84,25 @@ impl Specialties {
                 self.moved.insert(format!("{material}-conversion"));
             }
             (ExprKind::Member(..) | ExprKind::Index(..), _) if operand.has_parts() => {
-                self.held.extend(material(program, operand).map(str::to_owned));
+                let material =
+                    material(program, operand).filter(|material| *material != "bit-field");
+                self.held.extend(material.map(str::to_owned));
             }
             _ => {}
         }
     }
 }
 
-/// One word for all the widths and roundings of a function. Those that stand for an idiom have none.
-fn function_word(operation: Operation) -> Option<String> {
+/// One word for all the widths and roundings of a function.
+fn function_word(operation: Operation) -> String {
     let name = match operation {
-        Operation::Pure(Pure::Rotate { .. } | Pure::Funnel { .. } | Pure::Expect) => return None,
-        Operation::Pure(Pure::Min | Pure::Max) => "MinMax".to_owned(),
-        Operation::Copy { may_overlap: true } => "Move".to_owned(),
+        Operation::Pure(Pure::Min | Pure::Max) => "min-max".to_owned(),
+        Operation::Copy { .. } => "memmove".to_owned(),
         Operation::Pure(pure) => format!("{pure:?}"),
         other => format!("{other:?}"),
     };
-    Some(format!("call-{}", name.split(['(', ' ']).next()?.to_lowercase()))
+    let stem = name.chars().take_while(|letter| !"( ".contains(*letter));
+    format!("call-{}", String::from_iter(stem).to_lowercase())
 }
 
 /// What is unusual about `ty`, if anything is.

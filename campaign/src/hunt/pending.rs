@@ -87,7 +87,7 @@ impl Hunt<'_> {
 
         let mut finding = identify(lab, compiler, &reduced)?;
         let essence = record::traits(&reduced.failure, &reduced.subject.case);
-        finding.identity.learn_traits(&hit.finding.identity.traits, &essence);
+        finding.identity.learn_traits(&hit.finding.identity.traits, &essence.opcodes);
         // A kernel with two bugs may be bisected to one and reduced to the other.
         if let Some(Blame { stage: Stage::Optimizer, pass: Some(pass), is_confirmed: true }) =
             &finding.blame

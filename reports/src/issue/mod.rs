@@ -162,7 +162,13 @@ impl<'a> Issue<'a> {
             "Nothing was run on a GPU or on its simulator. Its interpreter runs the source and saw \
              no undefined behaviour."
         };
-        format!("---\n\n{found} and wrote this report (finding {}). {how}\n", code(id))
+        let punning = match self.finding.symptom.may_rely_on_punning {
+            true => {
+                " The source may read a union through another member than the one last written, which GCC and clang allow."
+            }
+            false => "",
+        };
+        format!("---\n\n{found} and wrote this report (finding {}). {how}{punning}\n", code(id))
     }
 
     fn kernel(&self) -> &str {
