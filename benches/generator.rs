@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, ensure};
 use warpsmith_generator::{Profile, Tally, from_seed};
+use warpsmith_judge::host::Disagreement::{Differs, Stopped};
 use warpsmith_judge::{Subject, host};
 use warpsmith_kernel::Stmt;
 use warpsmith_reference::{Mask, Observer, run_with};
@@ -14,7 +15,7 @@ use warpsmith_toolchains::{HostCompiler, Kind, Toolchains, thread_cpu_time};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const KERNELS_PER_HOST_PROGRAM: usize = 100;
+const KERNELS_PER_HOST_PROGRAM: usize = 50;
 
 #[derive(Default)]
 struct Coverage(HashSet<*const Stmt>);
@@ -63,24 +64,30 @@ fn main() -> anyhow::Result<()> {
         toolchains.find_release(Kind::Clang, 22).context("clang-22 was not found")?,
     );
     let seeds = Vec::from_iter(first..first + count);
-    let agree = [(gcc, Profile::plain_cuda()), (clang, Profile::default())]
+    let agree = [(clang, Profile::default()), (gcc, Profile::plain_cuda())]
         .map(|(compiler, profile)| agrees(&compiler, &profile, &seeds));
     ensure!(agree == [true; 2], "the host and the reference disagree");
     println!("g++ and clang agree on {count} kernels each, and UBSan and ASan are silent");
     Ok(())
 }
 
-/// Prints the first disagreement in each program.
-fn agrees(compiler: &HostCompiler, profile: &Profile, seeds: &[u64]) -> bool {
+/// Prints each disagreement.
+fn agrees(compiler: &HostCompiler, profile: &Profile, mut seeds: &[u64]) -> bool {
     let mut agrees = true;
-    for seeds in seeds.chunks(KERNELS_PER_HOST_PROGRAM) {
-        let generated = seeds.iter().map(|&seed| from_seed(seed, profile));
+    while !seeds.is_empty() {
+        let generated =
+            seeds.iter().take(KERNELS_PER_HOST_PROGRAM).map(|&seed| from_seed(seed, profile));
         let subjects =
             Vec::from_iter(generated.map(|it| Subject { case: it.case, steps: it.steps }));
+        let mut checked = subjects.len();
         if let Err(error) = host::check(compiler, &subjects.iter().collect::<Vec<_>>()) {
             println!("{}, counting from seed {}: {error}", compiler.tool().name(), seeds[0]);
+            if let Differs { subject, .. } | Stopped { subject, .. } = error {
+                checked = checked.min(subject + 1);
+            }
             agrees = false;
         }
+        seeds = &seeds[checked..];
     }
     agrees
 }

@@ -51,19 +51,31 @@ pub fn reduce_case(
 }
 
 fn shrink(search: &mut Search<Case>, rules: Rules) -> Result<(), Stop> {
-    let run = |search: &mut Search<Case>, stage: &Stage| {
-        let survey = Survey::new(&search.best().subject, search.clue(), rules);
-        let edits = stage.propose(&survey);
-        search.round(survey.draft, &edits, Until::Outdated)
-    };
     for stage in passes::OPENING {
-        while run(search, stage)? {}
+        while run(search, stage, rules)? {}
     }
+    loop {
+        cycle(search, rules)?;
+        if !run(search, &passes::DATA, rules)? {
+            return Ok(());
+        }
+        while run(search, &passes::DATA, rules)? {}
+    }
+}
+
+/// Returns whether any edit of `stage` worked.
+fn run(search: &mut Search<Case>, stage: &Stage, rules: Rules) -> Result<bool, Stop> {
+    let survey = Survey::new(&search.best().subject, search.clue(), rules);
+    let edits = stage.propose(&survey);
+    search.round(survey.draft, &edits, Until::Outdated)
+}
+
+fn cycle(search: &mut Search<Case>, rules: Rules) -> Result<(), Stop> {
     // Large cuts are tried again whenever they work or much has changed, and at the end.
     let (mut stage, mut idle) = (0, 0);
     while idle < passes::CYCLE.len() {
         let before = search.best().size.tokens;
-        idle = if run(search, &passes::CYCLE[stage])? { 0 } else { idle + 1 };
+        idle = if run(search, &passes::CYCLE[stage], rules)? { 0 } else { idle + 1 };
         let has_shrunk = search.best().size.tokens * 5 < before * 4;
         let is_last = stage + 1 == passes::CYCLE.len();
         stage = match (has_shrunk, is_last) {

@@ -75,7 +75,7 @@ pub fn float_magnitude(float: Float, bits: u64) -> u64 {
     let (exponent, fraction) = (value.to_bits() >> 52 & 0x7ff, value.to_bits() << 12);
     let digits = u64::from(u64::BITS - fraction.trailing_zeros());
     let distance = magnitude(exponent.abs_diff(1023)) + u64::from(exponent < 1023);
-    u64::from(value.is_sign_negative()) + if value == 0.0 { 0 } else { 5 + 4 * digits + distance }
+    u64::from(value.is_sign_negative()) + if value == 0.0 { 0 } else { 5 + 6 * digits + distance }
 }
 
 pub fn of_element(element: Element, bits: u64) -> u64 {

@@ -47,6 +47,31 @@ fn keep_element(draft: &mut Draft, buffer: LocalId, index: usize, size: usize) -
     Some(())
 }
 
+/// A buffer of arrays becomes one of their elements, and its first array the pointer itself.
+pub fn flatten(survey: &Survey, edits: &mut Edits) {
+    for (id, _) in survey.draft.buffers() {
+        let Type::Array(element, _) = object_type(&survey.draft.arguments[&id].ty) else {
+            continue;
+        };
+        let pointer = Type::pointer(Type::clone(element), false);
+        edits.add(move |draft| {
+            let kernel = draft.kernel;
+            draft.program[kernel][id].ty = pointer.clone();
+            draft.set_argument(id, draft.arguments[&id].value.clone());
+            let flat = draft.local(kernel, id);
+            draft.each_expr_in_mut(kernel, &mut |expr| {
+                if let ExprKind::Deref(base) | ExprKind::Index(base, _) = &expr.kind
+                    && base.kind == flat.kind
+                    && base.ty != pointer
+                {
+                    *expr = flat.clone();
+                }
+            });
+            Some(())
+        });
+    }
+}
+
 /// A value that is no plain number comes in a buffer instead.
 pub fn by_pointer(survey: &Survey, edits: &mut Edits) {
     for (&id, argument) in &survey.draft.arguments {

@@ -42,19 +42,24 @@ fn name(draft: &mut Draft, mark: Pos, function: FunctionId) -> Option<()> {
     draft.replace(mark, |old| Some(node(ExprKind::Function(function), old.ty.clone())))
 }
 
-/// Turns a call's constant arguments into inputs. The call may be all that keeps them secret.
+/// Turns the constants in a call's arguments into inputs. The call may be all that keeps them secret.
 fn hide_constants(draft: &mut Draft, call: Pos) -> Option<()> {
     let (caller, _, call) = draft.find(call)?;
-    let constant = |expr: &Expr| {
-        Some((expr.pos, Value { ty: expr.ty.clone(), lanes: vec![expr.number_constant()?] }))
-    };
-    let mut constants: Vec<_> = call.kind.operands().filter_map(constant).collect();
-    constants.retain(|constant| constant.0 != Pos::default());
+    let mut constants = Vec::new();
+    find_constants(call, &mut constants);
     constants.first()?;
     constants.into_iter().try_for_each(|(mark, value)| {
         let input = draft.stand_in(caller, &value, true)?;
         draft.replace(mark, |_| Some(input.clone()))
     })
+}
+
+fn find_constants(expr: &Expr, found: &mut Vec<(Pos, Value)>) {
+    match expr.number_constant() {
+        Some(_) if expr.pos == Pos::default() => {}
+        Some(number) => found.push((expr.pos, Value { ty: expr.ty.clone(), lanes: vec![number] })),
+        None => expr.kind.operands().for_each(|operand| find_constants(operand, found)),
+    }
 }
 
 /// Puts the callee's body ahead of the statement that calls it.

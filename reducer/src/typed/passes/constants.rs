@@ -5,7 +5,7 @@ use warpsmith_kernel::{ExprKind, Float, Int, Rounding, arith};
 use super::Edits;
 use crate::typed::size::{float_magnitude, magnitude};
 use crate::typed::survey::Survey;
-use crate::typed::syntax::float_literal;
+use crate::typed::syntax::{float_literal, literal};
 
 /// Each literal becomes the plainest that keeps the failure, alone or with all that equal it.
 pub fn simplify(survey: &Survey, edits: &mut Edits) {
@@ -50,6 +50,9 @@ pub fn simplify_floats(survey: &Survey, edits: &mut Edits) {
         let single = arith::float::convert(float, Float::Single, bits, Rounding::Zero);
         let narrower = (float != Float::Single).then_some((Float::Single, single));
         let mark = expr.pos;
+        for whole in 0..3 {
+            edits.add(move |draft| draft.replace(mark, |_| Some(literal(Int::Int, whole))));
+        }
         for (float, bits) in plainer_floats(float, bits).map(|new| (float, new)).chain(narrower) {
             edits.add(move |draft| draft.replace(mark, |_| Some(float_literal(float, bits))));
         }

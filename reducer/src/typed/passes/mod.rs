@@ -61,6 +61,7 @@ pub const CYCLE: &[Stage] = &[
         passes: &[
             extract::operations,
             values::parts,
+            vectors::from_inputs,
             expressions::hoist,
             expressions::rewrite,
             variables::substitute,
@@ -80,6 +81,7 @@ pub const CYCLE: &[Stage] = &[
             aggregates::drop_fields,
             aggregates::drop_parts,
             arguments::one_element,
+            arguments::flatten,
             arguments::by_pointer,
             types::drop_qualifiers,
             pointers::drop_qualifiers,
@@ -96,13 +98,15 @@ pub const CYCLE: &[Stage] = &[
             constants::simplify_floats,
             expressions::simplify_operators,
             aggregates::shorten,
-            arguments::shorten,
-            arguments::simplify,
             statements::remove_alone,
         ],
         is_weighed: false,
     },
 ];
+
+/// Plain data comes last: once most of it is zero, few other cuts keep a value wrong.
+pub const DATA: Stage =
+    Stage { passes: &[arguments::shorten, arguments::simplify], is_weighed: false };
 
 #[derive(Default)]
 pub struct Edits(Vec<Edit>);

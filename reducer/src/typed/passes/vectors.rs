@@ -2,14 +2,17 @@
 
 use warpsmith_kernel::{Expr, ExprKind, Int, Operation, Type, Vector};
 
-use super::Edits;
+use super::{Edits, values};
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
-use crate::typed::syntax::literal;
+use crate::typed::syntax::{braces, literal};
+use crate::typed::value::{Value, is_constant};
 use crate::typed::visit::{each_expr_mut, map_types};
 
 /// Of the stretches of one length that a vector is cut to, how many are tried from each end.
 const MAX_WINDOWS: u32 = 4;
+/// More inputs than this take longer to spell than what they would replace.
+const MAX_INPUTS: usize = 2;
 
 /// All vectors of one length keep the same stretch of lanes, since operations tie them together.
 /// One lane is a number.
@@ -29,6 +32,27 @@ pub fn fewer_lanes(survey: &Survey, edits: &mut Edits) {
     // A cast ties together vectors of one size instead.
     for half in (0..2).filter(|_| lengths.len() > 1) {
         edits.add(move |draft| keep_lanes(draft, |lanes| Some((half * (lanes / 2), lanes / 2))));
+    }
+}
+
+/// A computed vector becomes a list in braces: zeros, and an input for each of its few other lanes.
+pub fn from_inputs(survey: &Survey, edits: &mut Edits) {
+    for (_, expr) in survey.draft.exprs().into_iter().filter(|each| !is_constant(each.1)) {
+        let Some(&value) = survey.values(expr).last() else { continue };
+        let used = value.lanes.iter().filter(|&&lane| lane != 0).count();
+        if expr.ty.as_vector().is_none() || !(1..=MAX_INPUTS).contains(&used) {
+            continue;
+        }
+        let (mark, Value { ty, mut lanes }) = (expr.pos, value.clone());
+        while lanes.pop_if(|lane| *lane == 0).is_some() {}
+        let list = move |draft: &mut Draft, function| {
+            let part = |&lane| {
+                let lane = Value { ty: ty.lane().clone(), lanes: vec![lane] };
+                draft.stand_in(function, &lane, lane.bits() != 0)
+            };
+            Some(braces(&ty, lanes.iter().map(part).collect::<Option<_>>()?))
+        };
+        edits.add(move |draft| values::put(draft, &[mark], &list));
     }
 }
 
