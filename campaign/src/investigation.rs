@@ -1,7 +1,7 @@
 //! From one failing kernel to the files of a finding.
 
 use warpsmith_corpus::{Blame, Files, Finding, names};
-use warpsmith_judge::{Compiler, Outside, Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Kind, Outside, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::count_tokens;
 
@@ -34,7 +34,9 @@ pub fn repeat(
         Verdict::Fail(failure) => *failure,
         other => return Ok(Repetition::Differs(other)),
     };
-    for _ in 1..REPEATS {
+    // Each try at a compile that never ends takes the whole time limit.
+    let repeats = if failure.kind() == Kind::CompileTimeout { 1 } else { REPEATS };
+    for _ in 1..repeats {
         match judge(failure.scrutiny())? {
             Verdict::Fail(again) if again.is_like(&failure) => {}
             other => return Ok(Repetition::Differs(other)),

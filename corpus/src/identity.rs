@@ -57,10 +57,10 @@ pub struct Traits {
     /// The generator's constructs that every confirmed hit had.
     pub constructs: Words,
     /// The operations and shapes that every confirmed hit had, before and after its reduction.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Words::is_empty")]
     pub words: Words,
     /// Whether one of those is something that few kernels have.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_telling: bool,
     /// The PTX opcodes that the wrong value of every confirmed hit went through.
     pub opcodes: Words,

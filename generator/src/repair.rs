@@ -117,6 +117,9 @@ impl Repair<'_, '_> {
             {
                 convert(ty, self.fitted(written(a), to))
             }
+            ExprKind::Cast(ty @ Type::Float(_), a) if a.ty.is_integer() => {
+                convert(ty, convert(&Float::Single.into(), written(a)))
+            }
             ExprKind::Intrinsic(intrinsic, arguments) => {
                 let (Operation::Pure(pure) | Operation::Elementwise(pure)) = intrinsic.operation
                 else {

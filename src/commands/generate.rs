@@ -64,17 +64,17 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     Ok(Status::Ok)
 }
 
-/// The constructs that any named compiler refuses.
+/// The constructs that any named compiler refuses, or else those that are not plain CUDA.
 fn refused(compilers: &CompilerArgs) -> anyhow::Result<BTreeSet<&'static str>> {
-    let mut all = BTreeSet::new();
-    if !compilers.specs.is_empty() {
-        let (lab, targets) = compilers.resolve(&Config::default())?;
-        for target in targets {
-            match probe(&lab.judge, &*target.compiler)? {
-                Health::Working { refused } => all.extend(refused),
-                Health::Broken(why) => {
-                    bail!("`{}` is broken: {why}", target.compiler.description().spec)
-                }
+    if compilers.specs.is_empty() {
+        return Ok(Profile::plain_cuda().disabled);
+    }
+    let ((lab, targets), mut all) = (compilers.resolve(&Config::default())?, BTreeSet::new());
+    for target in targets {
+        match probe(&lab.judge, &*target.compiler)? {
+            Health::Working { refused } => all.extend(refused),
+            Health::Broken(why) => {
+                bail!("`{}` is broken: {why}", target.compiler.description().spec)
             }
         }
     }

@@ -102,7 +102,7 @@ fn a_fuzzers_input_becomes_an_ordinary_finding() {
 fn mistakes_are_named_and_exit_with_2() {
     let machine = Machine::new();
     std::fs::write(machine.path("c.yaml"), "time: 1s\nstering: false\n").unwrap();
-    std::fs::write(machine.path("f.cu"), "__global__ void k() {\n  float x;\n}\n").unwrap();
+    std::fs::write(machine.path("f.cu"), "__global__ void k() {\n  auto x = 1;\n}\n").unwrap();
     for (line, message) in [
         ("fuzz --compiler clang-19", "clang-19 was not found"),
         ("fuzz --compiler 'builtin -O9'", "builtin has no flag `-O9`"),
@@ -111,7 +111,7 @@ fn mistakes_are_named_and_exit_with_2() {
             "fuzz --config c.yaml",
             "c.yaml: line 2: there is no key `stering` here; the nearest is `steering`",
         ),
-        ("compile f.cu", "line 2, column 3: `float` is outside the subset"),
+        ("compile f.cu", "line 2, column 3: `auto` is outside the subset"),
         ("compile f.cu -o ./f.cu", "would overwrite f.cu"),
         ("recheck bin", "bin is not a campaign's folder"),
     ] {

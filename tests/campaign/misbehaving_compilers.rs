@@ -83,7 +83,7 @@ fn a_compiler_that_hangs_or_floods_is_cut_off() {
     let machine = Machine::new();
     std::fs::write(machine.path("c.yaml"), "limits: {time: 3s}").unwrap();
     // The kernels that probe a compiler come in batches, and this one is alone.
-    let when = "grep -q out_v0 kernel.cu && ! grep -q 'b1_k(' kernel.cu &&";
+    let when = "grep -q out_v kernel.cu && ! grep -q 'b1_k(' kernel.cu &&";
     let campaign = "--config c.yaml --compiler clang-16 --kernels 1 --seed 900 --no-reduce";
 
     machine.fake_clang(&format!("{when} head -c 300M /dev/zero >&2"));

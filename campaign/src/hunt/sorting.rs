@@ -4,13 +4,15 @@
 //! that looks like a known finding is only counted, but for a sample. The look is learned from the
 //! reduced hits, and the time that is saved goes to those that look least like anything known.
 
-use warpsmith_corpus::{Finding, State, Stored, Traits};
+use warpsmith_corpus::{Finding, Kind, State, Stored, Traits};
 
 use super::ledger::{Accused, Allowance, KnownId, Ledger};
 use super::steering::lot;
 
 /// With no time left, only so many hits with one symptom and suspect may wait.
 const MAX_WAITING_ALIKE: usize = 6;
+/// A compile that never ends takes minutes to reduce, so it waits as if it were this familiar.
+const SLOW_HANDICAP: usize = 8;
 /// How many hits with one symptom are kept when they are flaky, or not to be reduced.
 const MAX_UNREDUCED: usize = 10;
 
@@ -56,7 +58,8 @@ impl Ledger {
                 .of_family(&accused)
                 .filter(|(_, known)| known.identity.traits.has_signs_of(traits));
             let is_explained = self.waiting.len() > 1 && self.lookalike(&accused, traits).is_some();
-            (!is_explained).then(|| related.count())
+            let is_slow = hit.finding.kind == Kind::CompileTimeout;
+            (!is_explained).then(|| related.count() + if is_slow { SLOW_HANDICAP } else { 0 })
         };
         let (cost, index) = self.waiting.iter().map(familiarity).zip(0..).min()?;
         (may_reduce || cost.is_none()).then(|| self.waiting.remove(index))?
@@ -80,8 +83,12 @@ impl Ledger {
             };
             stands_alike && finding.identity.traits.symptoms == hit.symptoms
         };
-        let last =
-            self.of_family(accused).filter(|(_, finding)| is_alike(finding)).nth(MAX_UNREDUCED - 1);
+        let alike = self.of_family(accused).filter(|(_, finding)| is_alike(finding));
+        // A crash that comes and goes says the same each time.
+        let is_enough = |(number, (_, finding)): &(usize, (KnownId, &Finding))| {
+            *number == MAX_UNREDUCED - 1 || (is_flaky && finding.kind == Kind::Crash)
+        };
+        let last = alike.enumerate().find(is_enough).map(|(_, found)| found);
         last.map(|(id, _)| id).map(|id| self.count_hit(id, accused.spec, hit, false)).is_some()
     }
 

@@ -20,7 +20,7 @@ use crate::{Error, Lab, evidence};
 const MAX_SECOND_LOOKS: u32 = 24;
 /// A candidate counts as slow at this fraction of the time limit. Second looks wait for all of it.
 const SLOW_FRACTION: u32 = 12;
-const MAX_SECOND_LOOKS_IF_SLOW: u32 = 6;
+const MAX_SECOND_LOOKS_IF_SLOW: u32 = 3;
 
 pub struct Judged<'a> {
     lab: &'a Lab,

@@ -8,9 +8,15 @@ use warpsmith_toolchains::{Compiled, Obstacle, PtxasLevel, Stop, Unjudged, is_ca
 
 use crate::execute::{examine, simulate};
 use crate::gpu::{self, Hearing, Images};
-use crate::{Compiler, Doubt, Error, Evidence, Failure, Judge, Scrutiny, Subject, Verdict};
+use crate::{
+    Compiler, Doubt, Error, Evidence, Failure, Judge, Outside, Scrutiny, Subject, Verdict,
+};
+
+const KERNELS_WHEN_HURRIED: usize = 4;
+const HURRIED_FRACTION: u32 = 5;
 
 /// A subject under names that no other member of its batch has.
+#[derive(Clone)]
 pub struct Member<'a> {
     subject: &'a Subject,
     prefix: String,
@@ -52,14 +58,10 @@ impl<'a> Member<'a> {
 }
 
 impl Trial<'_> {
-    /// A file that does not build is halved until the kernels at fault stand alone, so that no
-    /// other is lost.
+    /// A file that does not build is taken apart until the kernels at fault stand alone, so that
+    /// no other is lost.
     pub fn split(&self, members: &[Member], scrutiny: Scrutiny) -> Result<Vec<Verdict>, Error> {
-        let mut source = String::new();
-        members.iter().for_each(|member| {
-            member.subject.case.program.print_prefixed(&member.prefix, &mut source)
-        });
-        let source = Arc::from(source);
+        let source = Arc::from(source_of(members));
         let whole = match self.build(&source, Some(members[0].kernel()), scrutiny)? {
             Built::Runnable(file) => {
                 let launch = |member: &Member| {
@@ -72,10 +74,25 @@ impl Trial<'_> {
             Built::Blocked(verdict) => verdict.failure(),
         };
         let scrutiny = whole.as_ref().map_or(scrutiny, |whole| scrutiny.max(whole.scrutiny()));
-        let (first, second) = members.split_at(members.len() / 2);
-        let mut verdicts = self.split(first, scrutiny)?;
-        verdicts.extend(self.split(second, scrutiny)?);
-        // A failure that needs kernels from both halves is still one. Slowness only adds up.
+        let mut verdicts = match (&whole, Outside::of(self.compiler)) {
+            (Some(Failure { evidence: Evidence::Timeout, .. }), Some(outside)) => {
+                self.split_slow(outside, members, scrutiny)?
+            }
+            (Some(failure), _) if let Some(at) = named_in(failure, members) => {
+                let mut rest = members.to_vec();
+                let named = self.split(&[rest.remove(at)], scrutiny)?.remove(0);
+                let mut verdicts = self.split(&rest, scrutiny)?;
+                verdicts.insert(at, named);
+                verdicts
+            }
+            _ => {
+                let (first, second) = members.split_at(members.len() / 2);
+                let mut verdicts = self.split(first, scrutiny)?;
+                verdicts.extend(self.split(second, scrutiny)?);
+                verdicts
+            }
+        };
+        // A failure that needs kernels from both parts is still one. Slowness only adds up.
         let is_explained = |whole: &Failure| {
             matches!(whole.evidence, Evidence::Timeout)
                 || verdicts.iter().any(
@@ -84,6 +101,27 @@ impl Trial<'_> {
         };
         if let Some(whole) = whole.filter(|whole| !is_explained(whole)) {
             verdicts[0] = Verdict::Fail(Box::new(whole));
+        }
+        Ok(verdicts)
+    }
+
+    /// Halving would wait out the whole time limit at each step. So each few kernels get a part of
+    /// it, and only those that overrun that get all of it, one by one.
+    fn split_slow(
+        &self,
+        compiler: &Outside,
+        members: &[Member],
+        scrutiny: Scrutiny,
+    ) -> Result<Vec<Verdict>, Error> {
+        let mut hurried = compiler.clone();
+        hurried.options.limits.time /= HURRIED_FRACTION;
+        let mut verdicts = Vec::new();
+        for few in members.chunks(KERNELS_WHEN_HURRIED) {
+            let is_quick = few.len() < members.len()
+                && !matches!(hurried.compile(&source_of(few))?, Compiled::Stopped(_));
+            for part in few.chunks(if is_quick { few.len() } else { 1 }) {
+                verdicts.extend(self.split(part, scrutiny)?);
+            }
         }
         Ok(verdicts)
     }
@@ -243,4 +281,26 @@ impl Runnable {
 
 pub fn stop_if_cancelled() -> Result<(), Error> {
     if is_cancelled() { Err(warpsmith_toolchains::Error::Cancelled.into()) } else { Ok(()) }
+}
+
+fn source_of(members: &[Member]) -> String {
+    let mut source = String::new();
+    for Member { subject, prefix } in members {
+        subject.case.program.print_prefixed(prefix, &mut source);
+    }
+    source
+}
+
+/// The member that a crash's log names, or in whose PTX ptxas has found fault.
+fn named_in(failure: &Failure, members: &[Member]) -> Option<usize> {
+    let text = match (&failure.evidence, &failure.ptx) {
+        (Evidence::Crash(crash), _) => &crash.log[..],
+        (Evidence::InvalidPtx(message), Some(ptx)) => {
+            let line = message.split_once(", line ")?.1.split(';').next()?.parse().ok()?;
+            &ptx[..ptx.split_inclusive('\n').take(line).map(str::len).sum()]
+        }
+        _ => return None,
+    };
+    let last_mention = |(at, member): (usize, &Member)| Some((text.rfind(&member.prefix)?, at));
+    members.iter().enumerate().filter_map(last_mention).max().map(|(_, at)| at)
 }

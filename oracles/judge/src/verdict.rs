@@ -241,7 +241,7 @@ mod tests {
             ("kernel.cu(7): error: identifier \"v2\" is undefined", "identifier is undefined"),
             (
                 "ptxas kernel.ptx, line 41; error   : Arguments mismatch for instruction 'st'",
-                "Arguments mismatch for instruction",
+                "Arguments mismatch for instruction st",
             ),
         ] {
             assert_eq!(gist(message), expected);

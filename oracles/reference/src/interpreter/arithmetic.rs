@@ -1,6 +1,6 @@
 //! Operators and conversions, on numbers and on vectors of them.
 
-use warpsmith_kernel::{BinaryOp, Expr, Float, Int, Pos, Type, UnaryOp, Wide, arith};
+use warpsmith_kernel::{BinaryOp, Expr, Float, Int, Pos, Rounding, Type, UnaryOp, Wide, arith};
 
 use super::{Interpreter, Value};
 use crate::lanes::{Lanes, operators};
@@ -145,6 +145,12 @@ impl Interpreter<'_> {
             _ => self.each_number(to, pos, |lane| {
                 let number = value.number(from, lane);
                 let converted = arith::convert(from, to, number, arith::default_rounding(to));
+                if from.is_integer()
+                    && *to == Float::BFloat.into()
+                    && converted != by_way_of_float(from, number)
+                {
+                    return Err(Fault::Unspecified("whether an integer is rounded once or twice"));
+                }
                 converted.ok_or_else(|| Fault::of_conversion(from, to, number as u64))
             }),
         }
@@ -171,4 +177,11 @@ impl Interpreter<'_> {
         });
         Value::Parts(vec![low, high])
     }
+}
+
+/// clang makes a `__bf16` of an integer in two steps, and C++ allows either neighbour.
+fn by_way_of_float(from: &Type, number: u128) -> Option<u128> {
+    let single = Float::Single.into();
+    let halfway = arith::convert(from, &single, number, Rounding::Nearest)?;
+    arith::convert(&single, &Float::BFloat.into(), halfway, Rounding::Nearest)
 }

@@ -23,6 +23,9 @@ fn what_is_open_about_floats_reaches_no_result() {
     check_stops(
         "(int)(t * 3e7f); //~ float-cast-overflow in thread 72 of block 0: 2.16e9 does not fit `int`",
     );
+    check_stops(
+        "(__bf16)(0x1010000 + t); //~ the result may depend on whether an integer is rounded once or twice",
+    );
     check_stops("__float_as_int(0.f / t); //~ the result may depend on the bits of a NaN");
     check_stops(
         "fmaxf(0.f, t * -0.f); //~ the result may depend on which of two zeros is the lesser",
