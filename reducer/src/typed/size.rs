@@ -170,10 +170,10 @@ fn of_type(ty: &Type) -> u64 {
         }
         Type::Float(float) => sum += 24 + 2 * rank(&FLOATS, float),
         Type::Vector(vector) => {
-            let is_padded = !vector.lanes.is_power_of_two();
-            sum += u64::from(
-                2 * vector.lanes + u32::from(vector.is_extended) + 4 * u32::from(is_padded),
-            );
+            let (bytes, lanes) = (vector.size().ilog2(), vector.lanes.ilog2());
+            let oddity =
+                u32::from(vector.is_extended) + 4 * u32::from(!vector.lanes.is_power_of_two());
+            sum += u64::from(4 * bytes + lanes + oddity);
         }
         Type::Pointer(pointee) => sum += u64::from(pointee.view.unwrap_or(0)),
         Type::Array(_, length) => sum += u64::from(*length),

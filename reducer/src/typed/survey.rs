@@ -18,6 +18,8 @@ pub struct Survey {
     pub draft: Draft,
     /// The thread that goes wrong, counted across the grid.
     pub suspect: Option<u64>,
+    /// Whether the failure is known to show when the kernel runs.
+    pub shows_when_run: bool,
     trace: Trace,
 }
 
@@ -81,7 +83,12 @@ impl Survey {
                         .into_written();
             }
         });
-        Self { draft: draft(program, case, rules), suspect, trace }
+        Self {
+            draft: draft(program, case, rules),
+            suspect,
+            shows_when_run: clue != Clue::None,
+            trace,
+        }
     }
 
     pub fn has_run(&self, stmt: &Stmt) -> bool {

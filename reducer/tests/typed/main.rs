@@ -200,6 +200,21 @@ fn a_failure_that_needs_a_second_kernel_keeps_it() {
 }
 
 #[test]
+fn a_definition_that_fails_to_compile_is_alone_after_one_step() {
+    let case = case(
+        "static __device__ int f(_BitInt(33) x) { return (int)(x / 3) + 1; }
+         __global__ void k(int *out, int n) { for (int i = 0; i < n; i++) *out += f(i); }",
+        "{buffer: i32, len: 1}, {scalar: i32, value: 4}",
+    );
+    let answer = |case: &Case| fails_if(case.program.to_string().contains("f(_BitInt(33)"));
+    let reduced = reduce_case(&case, &mut Toy { max_calls: 2, ..toy(answer) }, &mut |_| {});
+    assert_eq!(
+        reduced.unwrap().best.program.to_string(),
+        "__device__ int f(_BitInt(33) x) {\n  return 0;\n}\n\nextern \"C\" __global__ void k() {\n}\n"
+    );
+}
+
+#[test]
 fn an_input_takes_over_from_a_call_that_only_hid_a_constant() {
     let case = case(
         "__device__ int f(int x) { return x % 5; }

@@ -33,8 +33,9 @@ pub struct Stage {
     is_weighed: bool,
 }
 
-/// Cuts that nearly always work, and make every later candidate cheap.
+/// Cuts that often work, and make every later candidate cheap.
 pub const OPENING: &[Stage] = &[
+    Stage { passes: &[statements::one_definition], is_weighed: true },
     Stage { passes: &[threads::keep_suspect], is_weighed: false },
     Stage { passes: &[threads::fewer], is_weighed: false },
     Stage { passes: &[results::keep_one, statements::unused], is_weighed: false },

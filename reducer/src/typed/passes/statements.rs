@@ -1,12 +1,13 @@
 //! Statements and declarations that can simply go.
 
 use warpsmith_kernel::launch::{Expected, Launch};
-use warpsmith_kernel::{Block, Pos, StmtKind};
+use warpsmith_kernel::{Block, Inlining, Pos, StmtKind, Type};
 
 use super::Edits;
 use crate::search::runs;
 use crate::typed::draft::{Draft, Item};
 use crate::typed::survey::Survey;
+use crate::typed::syntax::{stmt, zero};
 
 /// [`inert`] runs the reference once for each statement, which is too slow past this many.
 const MAX_INERT_STATEMENTS: usize = 400;
@@ -28,6 +29,40 @@ pub fn unused(survey: &Survey, edits: &mut Edits) {
     let stmts = survey.draft.stmts();
     let idle = stmts.iter().map(|each| each.1).filter(|stmt| !survey.has_run(stmt));
     remove_groups(&idle.map(|stmt| stmt.pos).collect::<Vec<_>>(), edits);
+}
+
+/// A compiler may fail on a definition that nothing runs. So each global and each function is tried
+/// alone beside an empty kernel, and each function without its body too.
+pub fn one_definition(survey: &Survey, edits: &mut Edits) {
+    let (program, kernel) = (&survey.draft.program, survey.draft.kernel);
+    if survey.shows_when_run || program[kernel].body.is_empty() {
+        return;
+    }
+    let keep_only = move |draft: &mut Draft, item| {
+        (draft.grid, draft.block) = ([1; 3], [1; 3]);
+        draft.program[kernel].body.clear();
+        draft.pinned = [item].into();
+        Some(())
+    };
+    for id in program.global_ids() {
+        edits.add(move |draft| {
+            draft.program[id].is_static = false;
+            keep_only(draft, Item::Global(id))
+        });
+    }
+    for id in program.function_ids().filter(|&id| id != kernel) {
+        for keeps_body in [false, true] {
+            edits.add(move |draft| {
+                let function = &mut draft.program[id];
+                (function.is_static, function.inlining) = (false, Inlining::Unspecified);
+                if !keeps_body {
+                    let value = (function.returns != Type::Void).then(|| zero(&function.returns));
+                    function.body = vec![stmt(StmtKind::Return(value))];
+                }
+                keep_only(draft, Item::Function(id))
+            });
+        }
+    }
 }
 
 /// The statements that the right results do not depend on, found with the reference alone. This

@@ -3,6 +3,7 @@
 use warpsmith_kernel::{Expr, ExprKind, Int, Operation, Type, Vector};
 
 use super::{Edits, values};
+use crate::search::runs;
 use crate::typed::draft::Draft;
 use crate::typed::survey::Survey;
 use crate::typed::syntax::{braces, literal};
@@ -56,21 +57,27 @@ pub fn from_inputs(survey: &Survey, edits: &mut Edits) {
     }
 }
 
-/// Extended vectors become plain ones, and three lanes four.
+/// Extended vectors become plain ones, three lanes four, and the same bytes lanes of `int`.
 pub fn plainer_kinds(survey: &Survey, edits: &mut Edits) {
-    let plain = |vector: &Vector| {
-        let lanes = vector.lanes.next_power_of_two();
-        Type::from(Vector { lanes, is_extended: vector.is_of_bools(), ..vector.clone() })
-    };
-    let extended: Vec<Vector> = vectors(&survey.draft).filter(|each| each.is_extended).collect();
-    let mut groups: Vec<Vec<Vector>> = extended.iter().map(|one| vec![one.clone()]).collect();
-    groups.extend((extended.len() > 1).then_some(extended));
-    for group in groups.into_iter().rev() {
-        edits.add(move |draft| {
-            let change = |ty: &Type| ty.as_vector().filter(|it| group.contains(it)).map(plain);
-            map_types(&mut draft.program, &change);
-            Some(())
-        });
+    const CHANGES: [fn(&Vector) -> Vector; 2] = [
+        |old| Vector {
+            lanes: old.lanes.next_power_of_two(),
+            is_extended: old.is_of_bools(),
+            ..old.clone()
+        },
+        |old| Vector { lane: Int::Int.into(), lanes: (old.size() / 4).max(2), is_extended: false },
+    ];
+    for change in CHANGES {
+        let all: Vec<Vector> = vectors(&survey.draft).filter(|old| change(old) != *old).collect();
+        for group in runs(&all, 1).map(<[Vector]>::to_vec) {
+            edits.add(move |draft| {
+                let changed = |ty: &Type| {
+                    Some(change(ty.as_vector().filter(|it| group.contains(it))?).into())
+                };
+                map_types(&mut draft.program, &changed);
+                Some(())
+            });
+        }
     }
 }
 
