@@ -252,16 +252,12 @@ pub fn global_atomic(b: &mut Builder) -> Option<Block> {
     b.accumulate(atomic, b.node(ExprKind::Local(buffer)))
 }
 
-/// Any atomic function, on memory that no other thread uses, so that its result is known.
+/// Any atomic function of integers, on memory that no other thread uses, so that its result is known.
 pub fn own_atomic(b: &mut Builder) -> Option<Block> {
     let takes = |atomic: Intrinsic, ty: &Type| {
         matches!(atomic.operation, Operation::Atomic(_)) && atomic.parameters()[1] == *ty
     };
-    let is_cell = |ty: &Type| {
-        Intrinsic::named("atomicAdd")
-            .chain(Intrinsic::named("atomicMin"))
-            .any(|atomic| takes(atomic, ty))
-    };
+    let is_cell = |ty: &Type| Intrinsic::named("atomicMin").any(|atomic| takes(atomic, ty));
     let variable = b.pick_variable(Use::PointToWrite, |_, each| is_row(each), &is_cell)?;
     let cell = b.place_in(variable, Use::PointToWrite, &is_cell);
     let (ty, atomic) = (cell.ty.clone(), b.pick_intrinsic(|atomic| takes(atomic, &cell.ty))?);
