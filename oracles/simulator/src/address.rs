@@ -33,6 +33,10 @@ pub(crate) const DYNAMIC_SHARED: u64 = 0x0080_0400;
 pub(crate) const RESERVED_SHARED: u64 = 0x0040_0400;
 pub(crate) const RESERVED_SHARED_BYTES: u64 = 288;
 
+/// Where the driver keeps the barrier of a whole grid, for cooperative groups.
+pub(crate) const GRID_WORKSPACE: u64 = 0x0f90_0000_0000;
+pub(crate) const GRID_WORKSPACE_BYTES: u64 = 8;
+
 /// The unused bytes after each variable.
 const GAP: u64 = 0x4400;
 
@@ -76,6 +80,13 @@ impl fmt::Display for Space {
             Self::Param => "param",
         })
     }
+}
+
+/// Whether a number looks like the address of a variable, a function or a block from `malloc`.
+/// These differ from one module to the next.
+pub fn is_module_address(number: u64) -> bool {
+    let starts = [FUNCTIONS, HEAP, Space::Global.variables().start];
+    Space::of(number) != Space::Global || starts.iter().any(|start| start >> 32 == number >> 32)
 }
 
 /// Picks the address of a variable at or after `next`, and moves `next` past it.

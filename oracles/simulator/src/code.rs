@@ -5,6 +5,10 @@ use crate::isa::{Atomic, Barrier, Collective, Order};
 use crate::module::FunctionId;
 use crate::registers::Reg;
 
+/// Instrumented code puts this before a branch that is not the program's own, such as a
+/// sanitizer's, so that garbage which the program throws away is not reported there.
+pub const UNOBSERVED_PRAGMA: &str = "warpsmith_unobserved";
+
 pub struct Op {
     pub action: Action,
     pub guard: Option<Guard>,
@@ -22,6 +26,8 @@ pub struct Op {
 pub struct Guard {
     pub predicate: Reg,
     pub negated: bool,
+    /// Whether a flawed predicate is taken as it happens to be. See [`UNOBSERVED_PRAGMA`].
+    pub is_unobserved: bool,
 }
 
 pub enum Action {

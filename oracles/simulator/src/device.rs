@@ -17,16 +17,27 @@ use crate::report::{Doubt, Run, Thread, Use, Violation};
 pub struct Options {
     /// The most PTX instructions that any one *thread* may execute.
     pub steps: u64,
+    /// The most instructions in the launch, counted once for all lanes that run one together.
+    pub work: u64,
     /// The thread whose steps go into [`Run::trace`].
     pub trace: Option<Thread>,
     /// Report a racing load at once, not when its value is used. This is only right for
     /// unoptimized PTX, in which no load is speculative.
     pub strict_loads: bool,
+    /// Let a branch on a value that was never written go whichever way it happens to. This suits
+    /// optimized PTX of a source that is known to be defined, where both ways lead to one result.
+    pub lenient_branches: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { steps: 50_000_000, trace: None, strict_loads: false }
+        Self {
+            steps: 50_000_000,
+            work: u64::MAX,
+            trace: None,
+            strict_loads: false,
+            lenient_branches: false,
+        }
     }
 }
 
@@ -124,6 +135,12 @@ impl<'m> Device<'m> {
             .map(|variable| (variable.start, variable.bytes))
     }
 
+    /// Lets kernels read a constant variable as global memory, as they may through an address
+    /// that the host has given them.
+    pub fn expose(&mut self, address: u64) -> Result<(), MemoryError> {
+        self.span(address, 0).map(|(allocation, _)| allocation.is_exposed = true)
+    }
+
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryError> {
         let (allocation, range) = self.span(address, bytes.len() as u64)?;
         allocation.contents.write(range.start, bytes);
@@ -171,8 +188,9 @@ impl<'m> Device<'m> {
         Ok(runs)
     }
 
-    /// The first undefined byte that the latest launch stored in this range, other than what looks
-    /// like padding. Ask when the host is about to rely on the bytes.
+    /// The first undefined byte that a launch stored in this range, other than what looks like
+    /// padding. Ask when the host is about to rely on the bytes. Of a launch before the latest, only
+    /// the instruction that the value came from is known, and no thread.
     pub fn violation(
         &mut self,
         address: u64,
@@ -180,13 +198,18 @@ impl<'m> Device<'m> {
     ) -> Result<Option<Violation>, MemoryError> {
         let (index, range) = self.position(address, bytes)?;
         let allocation = &self.memory.allocations[index];
-        let mut flawed = allocation.contents.flawed(range);
+        let mut flawed =
+            allocation.contents.flawed(range).filter(|(_, it)| it.origin.index().is_some());
         Ok(flawed.find_map(|(offset, flaw)| {
             let matters = flaw.origin.cause() != Cause::Inexact
                 && !looks_like_padding(allocation, offset, flaw);
+            let used = Use::Byte(allocation.start + offset as u64);
             matters.then(|| {
-                self.blame(allocation, offset, flaw, Use::Byte(allocation.start + offset as u64))
-            })?
+                self.blame(allocation, offset, flaw, used).unwrap_or_else(|| {
+                    let (place, thread) = Default::default();
+                    machine::blame(self.module, &self.conflicts, flaw.origin, used, place, thread)
+                })
+            })
         }))
     }
 

@@ -70,6 +70,7 @@ pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Run, L
         mut unsettled,
         steered_by,
         benign_races,
+        accesses,
         trace,
     } = run;
     let outcome = match outcome {
@@ -77,7 +78,17 @@ pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Run, L
         Outcome::Undefined(violation) => Outcome::Undefined(violation),
         Outcome::Inconclusive(reason) => Outcome::Inconclusive(reason),
     };
-    Ok(Run { outcome, statistics, opcodes, output, unsettled, steered_by, benign_races, trace })
+    Ok(Run {
+        outcome,
+        statistics,
+        opcodes,
+        output,
+        unsettled,
+        steered_by,
+        benign_races,
+        accesses,
+        trace,
+    })
 }
 
 /// How element `index` of argument `arg` got its value, or None if nothing stored to it. This runs

@@ -23,7 +23,8 @@ mod parse;
 mod registers;
 mod report;
 
-pub use address::{RESERVED_ADDRESSES, Space};
+pub use address::{RESERVED_ADDRESSES, Space, is_module_address};
+pub use code::UNOBSERVED_PRAGMA;
 pub use device::{Device, KernelCall, MemoryError, Options};
 pub use launch::{LaunchError, explain, run};
 pub use module::{Kernel, Module};

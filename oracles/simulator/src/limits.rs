@@ -26,5 +26,9 @@ pub const STACK_BYTES: usize = 2 << 30;
 pub const CALL_DEPTH: u32 = 4096;
 /// Bytes that one launch may print.
 pub const OUTPUT_BYTES: usize = 64 << 20;
+/// How [`Reason::Limit`](crate::Reason::Limit) names [`Options::work`](crate::Options::work).
+pub const WORK: &str = "the work of a launch";
+/// Accesses that instrumented code may log in one launch.
+pub const LOGGED_ACCESSES: usize = 1 << 24;
 /// Instructions in a trace.
 pub const TRACE_STEPS: usize = 1_000_000;

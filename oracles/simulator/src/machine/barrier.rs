@@ -2,6 +2,11 @@
 //!
 //! As on the hardware, a warp arrives when all its live lanes have, and then counts for 32 threads.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::frame::FrameId;
 use super::warp::{State, Strand, Warp};
 use super::{Block, Core, Grid, Running};
 use crate::code::{Action, BarrierOp};
@@ -24,6 +29,8 @@ struct Barrier {
     threads: Option<u32>,
     /// The op and the number of the thread that came first.
     opened: (u32, u32),
+    /// The calls that this thread was in. See [`Core::call_path`].
+    path: u64,
     warps: u32,
     arrivals: Arrivals,
     /// For `bar.red`: how many threads voted, how many of those said true, and any flaw in a vote.
@@ -126,6 +133,7 @@ impl Core<'_, '_> {
                     id,
                     threads,
                     opened,
+                    path: self.call_path(self.frame),
                     warps: 0,
                     arrivals,
                     voters: 0,
@@ -146,18 +154,18 @@ impl Core<'_, '_> {
         threads: Option<u32>,
         lane: usize,
     ) -> Running {
-        let needs_same =
-            |pc| pc != self.pc && (op.barrier.aligned || self.grid.barrier_op(pc).barrier.aligned);
+        let here = (self.pc, self.call_path(self.frame));
+        let needs_same = |pc, path| {
+            (pc, path) != here && (op.barrier.aligned || self.grid.barrier_op(pc).barrier.aligned)
+        };
         let first_op = self.grid.barrier_op(barrier.opened.0);
         let whole = self.grid.job.geometry.stride();
         let disagrees = threads.unwrap_or(whole) != barrier.threads.unwrap_or(whole)
             || op.reduction.is_some() != first_op.reduction.is_some()
-            || threads.is_none() && needs_same(barrier.opened.0);
-        let sibling = self
-            .warp
-            .strands
-            .iter()
-            .find(|strand| strand.state == State::Barrier && needs_same(strand.pc));
+            || threads.is_none() && needs_same(barrier.opened.0, barrier.path);
+        let sibling = self.warp.strands.iter().find(|strand| {
+            strand.state == State::Barrier && needs_same(strand.pc, self.call_path(strand.frame))
+        });
         let (pc, thread) = match sibling {
             Some(strand) => {
                 (strand.pc, self.warp.knowledge.view.first_thread + first(strand.mask) as u32)
@@ -170,6 +178,16 @@ impl Core<'_, '_> {
             lane,
             self.violation(lane, Fault::BarrierDivergence { barrier: barrier.id }, Some(others)),
         ))
+    }
+
+    /// Tells apart the calls that lead to one barrier in unoptimized code. Inlining would make
+    /// a barrier of each.
+    fn call_path(&self, frame: FrameId) -> u64 {
+        if !self.grid.job.options.strict_loads {
+            return 0;
+        }
+        let calls = self.grid.frames.chain(frame).filter_map(|(_, frame)| frame.caller);
+        calls.fold(0, |path, (_, pc)| FxBuildHasher.hash_one((path, pc)))
     }
 
     fn count_arrival(&mut self) -> Running {

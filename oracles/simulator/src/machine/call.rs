@@ -100,8 +100,15 @@ impl Core<'_, '_> {
         };
         let bytes = argument.and_then(|argument| argument.bytes).unwrap_or(0);
         let first = self.extra_rows(frame, bytes.into())?;
-        let object =
-            Object { start: 0, bytes, first, kind: local.kind, lanes: ALL, local: Some(index) };
+        let object = Object {
+            start: 0,
+            bytes,
+            first,
+            kind: local.kind,
+            lanes: ALL,
+            local: Some(index),
+            maker: None,
+        };
         self.place_variable(frame, object, local.align, local.address)?;
         if let Some(argument) = argument {
             self.pass((self.frame, argument.first), (frame, first), bytes.div_ceil(4), mask);

@@ -44,6 +44,8 @@ pub struct Object {
     pub lanes: Mask,
     /// Its index among the function's locals.
     pub local: Option<u32>,
+    /// The runtime function that made it, whose name holds the variable's.
+    pub maker: Option<FunctionId>,
 }
 
 /// Frames are used again for the same function, which keeps their constants and the cache warm.
@@ -132,6 +134,7 @@ impl Core<'_, '_> {
                     kind: local.kind,
                     lanes: ALL,
                     local: Some(index as u32),
+                    maker: None,
                 };
                 self.place_variable(id, object, local.align, local.address)?;
             }

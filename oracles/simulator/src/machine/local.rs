@@ -100,6 +100,7 @@ impl Core<'_, '_> {
                 kind: LocalKind::Local,
                 lanes,
                 local: None,
+                maker: None,
             };
             let start = self.place_object(self.frame, object, align)?;
             self.registers_mut().fill(address, lanes, start);

@@ -10,6 +10,7 @@ mod barrier;
 mod call;
 mod collective;
 mod frame;
+mod instrumentation;
 mod local;
 mod observe;
 mod printf;
@@ -17,6 +18,7 @@ mod propagate;
 mod race;
 mod resolve;
 mod runtime;
+mod sanitizer;
 mod schedule;
 mod step;
 mod trace;
@@ -31,7 +33,7 @@ use crate::lanes::WARP;
 use crate::memory::{Clash, Memory};
 use crate::module::{FunctionId, Module};
 use crate::registers::Registers;
-use crate::report::{Opcodes, Outcome, Reason, Run, Statistics, Thread, Violation};
+use crate::report::{LoggedAccess, Opcodes, Outcome, Reason, Run, Statistics, Thread, Violation};
 use barrier::Barriers;
 use frame::{FrameId, Frames};
 use race::{Contests, Watch};
@@ -78,6 +80,7 @@ struct Grid<'a> {
     output: Vec<u8>,
     steered_by: Option<u32>,
     benign_races: Vec<(u32, Violation)>,
+    accesses: Vec<LoggedAccess>,
     tracer: Option<Tracer>,
     /// Buffers that are kept to save allocating them at each use.
     clashes: Vec<Clash>,
@@ -143,6 +146,7 @@ pub fn launch(
             output: Vec::new(),
             steered_by: None,
             benign_races: Vec::new(),
+            accesses: Vec::new(),
             tracer: job
                 .options
                 .trace
@@ -182,6 +186,7 @@ impl Grid<'_> {
             unsettled: Vec::new(),
             steered_by: self.steered_by.map(|pc| self.job.module.place(pc)),
             benign_races: self.benign_races.into_iter().map(|(_, race)| race).collect(),
+            accesses: self.accesses,
             trace: self.tracer.as_mut().map(Tracer::take_steps).unwrap_or_default(),
         };
         (run, self.tracer)

@@ -43,6 +43,8 @@ impl Core<'_, '_> {
         match flaw.origin.cause() {
             _ if flaw.bits == 0 => {}
             Cause::Unsynchronized => {}
+            Cause::Unwritten | Cause::IdleLane
+                if used == Use::Branch && self.grid.job.options.lenient_branches => {}
             Cause::Inexact => {
                 self.warp.steered |= 1 << lane;
                 self.grid.steered_by = self.grid.steered_by.or(flaw.origin.index());

@@ -127,8 +127,11 @@ impl Core<'_, '_> {
                 )
             }
             Region::Memory(held) => {
-                let &Allocation { start, size, space, is_freed, .. } = self.allocation(held);
-                let is_allowed = request.space == Space::Generic || request.space == space;
+                let &Allocation { start, size, space, is_freed, is_exposed, .. } =
+                    self.allocation(held);
+                let is_allowed = request.space == Space::Generic
+                    || request.space == space
+                    || is_exposed && request.space == Space::Global;
                 (start, size, space, is_allowed, space == Space::Const, is_freed)
             }
         };
@@ -209,6 +212,9 @@ impl Core<'_, '_> {
     /// The report for an address that leads nowhere. It may be a good one of another space.
     #[cold]
     fn stray(&mut self, request: Request, written: u64, lane: usize) -> Box<Stop> {
+        if let Some(fault) = self.use_after_scope(request, written, lane) {
+            return self.fault(lane, fault);
+        }
         let as_generic = (request.space.window() != 0).then_some(Space::Generic);
         for actual in [Space::Shared, Space::Const, Space::Local].into_iter().chain(as_generic) {
             if let Ok(Some(_)) = self.region_at(written.wrapping_add(actual.window()), lane) {
@@ -254,9 +260,9 @@ impl Core<'_, '_> {
                 let local = object
                     .local
                     .map(|index| &module.function(frame.function).locals[index as usize]);
-                let name = local.map_or("the result of an `alloca`".into(), |local| {
-                    format!("`{}`", local.name)
-                });
+                let name = local.map(|local| &*local.name).or(self.variable_name(object));
+                let name =
+                    name.map_or("the result of an `alloca`".into(), |name| format!("`{name}`"));
                 candidates.push((
                     name,
                     Space::Local.window() + u64::from(object.start),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::instrumentation::Hook;
 use super::resolve::{Located, Request};
 use super::{Core, Running, Stop};
 use crate::address::{HEAP, RESERVED_ADDRESSES, Space, place};
@@ -60,6 +61,9 @@ impl Core<'_, '_> {
         mask: Mask,
     ) -> Running {
         let function = self.grid.job.module.function(callee);
+        if let Some(hook) = Hook::named(&function.name, passed) {
+            return self.call_hook(hook, callee, passed, mask);
+        }
         let service = Service::named(&function.name)
             .filter(|&(_, parameters)| parameters == passed.parameters.len());
         let Some((service, _)) = service else { return Err(self.external(callee)) };
@@ -116,7 +120,9 @@ impl Core<'_, '_> {
             _ => None,
         });
         let missing = called.filter(|function| {
-            function.code.is_empty() && Service::named(&function.name).is_none()
+            function.code.is_empty()
+                && Service::named(&function.name).is_none()
+                && Hook::named(&function.name, &function.signature).is_none()
         });
         let mut others: BTreeSet<_> = missing.map(|function| demangle(&function.name)).collect();
         let name = demangle(&module.function(callee).name);

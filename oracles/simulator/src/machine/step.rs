@@ -113,7 +113,7 @@ impl Core<'_, '_> {
     fn guarded(&mut self, op: &Op, guard: Guard, mask: Mask) -> Running<Mask> {
         let on = mask
             & (self.registers().truth(guard.predicate) ^ u32::from(guard.negated).wrapping_neg());
-        if self.registers().flawed(guard.predicate) & mask == 0 {
+        if self.registers().flawed(guard.predicate) & mask == 0 || guard.is_unobserved {
             return Ok(on);
         }
         match op.action {

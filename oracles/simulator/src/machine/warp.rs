@@ -131,6 +131,9 @@ impl<'c, 'a> Core<'c, 'a> {
         if !std::mem::replace(&mut self.warp.has_started, true) {
             self.enter_kernel()?;
         }
+        if self.grid.statistics.warp_instructions > self.grid.job.options.work {
+            return Err(self.past_limit(crate::limits::WORK));
+        }
         let ran = self.run_ready_strands();
         let within_budget = self.check_budget(ran.is_err() || self.warp.live == 0);
         while let Some(index) =

@@ -38,6 +38,8 @@ pub struct Allocation {
     /// Made by `malloc` during the current launch.
     pub is_new: bool,
     pub is_freed: bool,
+    /// The host has its address, which to the host is a global one.
+    pub is_exposed: bool,
 }
 
 #[derive(Clone)]
@@ -126,6 +128,7 @@ impl Allocation {
             saved: None,
             is_new: false,
             is_freed: false,
+            is_exposed: false,
         }
     }
 
@@ -155,7 +158,7 @@ impl fmt::Display for Label {
             Self::Variable(name) => write!(f, "`{}`", demangle(name)),
             Self::Argument(number) => write!(f, "argument {number}"),
             Self::DynamicShared => f.write_str("the dynamic shared memory"),
-            Self::Host => f.write_str("an allocation of the host"),
+            Self::Host => f.write_str("a device allocation"),
             Self::Heap => f.write_str("a block from `malloc`"),
         }
     }

@@ -30,6 +30,8 @@ pub struct Body<'a> {
     pub steps: u32,
     /// The latest `.loc`.
     pub location: Option<u32>,
+    /// Whether the pragma for an unobserved branch waits for its branch.
+    pub is_unobserved: bool,
     pub instruction: Instruction,
 }
 

@@ -18,12 +18,14 @@ impl<'a> Parser<'a> {
         let mut guard = None;
         if self.lexer.eat(b'@') {
             let negated = self.lexer.eat(b'!');
-            guard =
-                Some(Guard { predicate: self.destination(Type::Pred, Fit::Exact)?.first, negated });
+            let predicate = self.destination(Type::Pred, Fit::Exact)?.first;
+            let is_unobserved = std::mem::take(&mut self.body.is_unobserved);
+            guard = Some(Guard { predicate, negated, is_unobserved });
         }
         let mark = self.lexer.mark();
         let word = self.lexer.word()?;
         if guard.is_none() && self.lexer.eat(b':') {
+            self.body.is_unobserved = false;
             return self.label(mark, word);
         }
         let (form, meaning) = match self.forms.get(word) {

@@ -21,7 +21,9 @@ use rustc_hash::FxHashMap;
 pub use error::{ParseError, ParseErrorKind};
 pub(crate) use shape::Shape;
 
-use crate::address::{RESERVED_SHARED, RESERVED_SHARED_BYTES, Space};
+use crate::address::{
+    GRID_WORKSPACE, GRID_WORKSPACE_BYTES, RESERVED_SHARED, RESERVED_SHARED_BYTES, Space,
+};
 use crate::isa::{Helper, Meaning};
 use crate::limits;
 use crate::module::{FunctionId, Module, Variable};
@@ -150,7 +152,11 @@ impl<'a> Parser<'a> {
             // No pragma changes a result. Under `used_bytes_mask`, ptxas still loads every byte that
             // is read, and nvcc 13.5 does read bytes that it has masked off.
             "pragma" => {
-                self.separated(|parser| parser.lexer.string().map(drop))?;
+                self.separated(|parser| {
+                    let pragma = parser.lexer.string()?;
+                    parser.body.is_unobserved |= pragma == crate::code::UNOBSERVED_PRAGMA;
+                    Ok(())
+                })?;
                 self.lexer.expect(b';')
             }
             _ => self.unknown(mark, &format!("the directive `.{directive:.60}`")),
@@ -180,7 +186,15 @@ impl<'a> Parser<'a> {
             initial: Vec::new(),
             external: false,
         };
-        self.module.variables = placed.chain([reserved]).collect();
+        let workspace = Variable {
+            name: "%envreg1".into(),
+            space: Space::Global,
+            start: GRID_WORKSPACE,
+            bytes: GRID_WORKSPACE_BYTES,
+            initial: Vec::new(),
+            external: false,
+        };
+        self.module.variables = placed.chain([reserved, workspace]).collect();
         self.module.variables.sort_by_key(|variable| variable.start);
         self.module
     }

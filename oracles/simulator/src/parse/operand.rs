@@ -4,7 +4,7 @@ use super::error::Parsed;
 use super::lexer::Mark;
 use super::scope::{Register, Symbol};
 use super::{Parser, undeclared};
-use crate::address::{RESERVED_SHARED, Space};
+use crate::address::{GRID_WORKSPACE, RESERVED_SHARED, Space};
 use crate::code::{Action, Address, Special};
 use crate::isa::{Helper, Type};
 use crate::lanes::low_bits;
@@ -149,6 +149,10 @@ impl Parser<'_> {
             "WARP_SZ" => return Ok(self.body.constant(32, ty.is_wide())),
             "%reserved_smem_offset_1" => {
                 return Ok(self.body.constant(RESERVED_SHARED, ty.is_wide()));
+            }
+            "%envreg1" => return Ok(self.body.constant(GRID_WORKSPACE >> 32, ty.is_wide())),
+            "%envreg2" => {
+                return Ok(self.body.constant(GRID_WORKSPACE & low_bits(32), ty.is_wide()));
             }
             "%tid" => Special::Thread(self.axis()?),
             "%ntid" => Special::BlockSize(self.axis()?),

@@ -1,5 +1,6 @@
 //! What a run hands back.
 
+mod sanitized;
 mod violation;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::ops::Range;
 use thiserror::Error;
 use warpsmith_kernel::launch::Buffers;
 
+pub use sanitized::Sanitized;
 pub use violation::{Fault, MemoryAccess, Related, Role, Undefined, Use, Violation, ViolationKind};
 
 /// The result of one launch. On a [`Device`](crate::Device) the buffers stay there, and `T` is `()`.
@@ -25,6 +27,8 @@ pub struct Run<T = Buffers> {
     pub steered_by: Option<Place>,
     /// Races between stores of one and the same value, which do no harm: one for each instruction.
     pub benign_races: Vec<Violation>,
+    /// What instrumented code has logged, in the order in which it ran.
+    pub accesses: Vec<LoggedAccess>,
     /// The steps of the thread that [`Options::trace`](crate::Options::trace) names.
     pub trace: Vec<Step>,
 }
@@ -134,6 +138,18 @@ pub struct Thread {
     pub block: [u32; 3],
     /// `threadIdx`
     pub thread: [u32; 3],
+}
+
+/// One thread's call of `__warpsmith_access`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoggedAccess {
+    /// A generic address, and the space that it lies in.
+    pub address: u64,
+    pub space: crate::Space,
+    pub bytes: u32,
+    /// Whatever number the code passed.
+    pub site: u32,
+    pub thread: Thread,
 }
 
 /// One instruction as the traced thread ran it.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use thiserror::Error;
 
-use super::{Place, Thread};
+use super::{Place, Sanitized, Thread};
 use crate::address::Space;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,9 @@ pub enum ViolationKind {
     BadBranch,
     Trap,
     AssertionFailed,
+    DanglingPointer,
+    /// A rule of C++ that PTX does not have, by its name.
+    Language(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -55,6 +58,10 @@ pub enum Fault {
     WriteToReadOnly { access: MemoryAccess },
     #[error("{access} comes after the memory was freed")]
     UseAfterFree { access: MemoryAccess },
+    #[error("{access} comes after the variable's scope has ended")]
+    UseAfterScope { access: MemoryAccess },
+    #[error(transparent)]
+    Sanitized(Sanitized),
     #[error("`free` of {address:#x}, which is not a live result of `malloc`")]
     BadFree { address: u64 },
     #[error("{used} depends on {value}")]
@@ -161,6 +168,8 @@ impl Violation {
             Fault::WrongSpace { .. } | Fault::LocalAtomic { .. } => Kind::WrongSpace,
             Fault::WriteToReadOnly { .. } => Kind::WriteToReadOnly,
             Fault::UseAfterFree { .. } => Kind::UseAfterFree,
+            Fault::UseAfterScope { .. } => Kind::DanglingPointer,
+            Fault::Sanitized(ref fault) => fault.kind(),
             Fault::BadFree { .. } => Kind::BadFree,
             Fault::UndefinedValue { value, .. } => match value {
                 Undefined::Uninitialized => Kind::Uninitialized,
@@ -203,6 +212,8 @@ impl fmt::Display for ViolationKind {
             Self::BadBranch => "bad-branch",
             Self::Trap => "trap",
             Self::AssertionFailed => "assertion-failed",
+            Self::DanglingPointer => "dangling-pointer",
+            Self::Language(name) => name,
         })
     }
 }
@@ -220,6 +231,13 @@ impl fmt::Display for Violation {
             }
         }
         Ok(())
+    }
+}
+
+impl MemoryAccess {
+    /// Whether it goes to a thread's own variables, or near them.
+    pub fn is_local(&self) -> bool {
+        Space::of(self.address.wrapping_add(self.space.window())) == Space::Local
     }
 }
 

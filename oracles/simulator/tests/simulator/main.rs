@@ -6,6 +6,7 @@ mod compiled;
 mod device;
 mod floats;
 mod harness;
+mod instrumentation;
 mod integers;
 mod parsing;
 mod programs;

@@ -1,0 +1,48 @@
+//! The faults that clang's own checks find, in a build with `-fsanitize`.
+
+use thiserror::Error;
+
+use super::ViolationKind;
+
+/// Values and types are spelt as in the source.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+pub enum Sanitized {
+    #[error("{operation} overflows `{ty}`")]
+    Overflow { operation: String, ty: String },
+    #[error("{dividend} is divided by zero")]
+    DivisionByZero { dividend: i128 },
+    #[error("the shift count {count} is out of range for `{ty}`, which has {width} bits")]
+    ShiftCount { count: i128, ty: String, width: u32 },
+    #[error("{value} << {count} is negative or loses bits of `{ty}`")]
+    ShiftedValue { value: i128, count: i128, ty: String },
+    #[error("index {index} is out of bounds for `{array}`")]
+    Index { index: i128, array: String },
+    #[error("{value} is outside the range of `{ty}`")]
+    FloatCast { value: String, ty: String },
+    #[error(
+        "`{ty}` needs an address that is a multiple of {needed}, and this one is {remainder} past one"
+    )]
+    Misaligned { ty: String, needed: u64, remainder: u64 },
+    #[error("{value} is not a value of `{ty}`")]
+    InvalidValue { value: i128, ty: String },
+    #[error("the function ends without returning a value")]
+    MissingReturn,
+    #[error("`__builtin_unreachable` is reached")]
+    Unreachable,
+}
+
+impl Sanitized {
+    pub fn kind(&self) -> ViolationKind {
+        ViolationKind::Language(match self {
+            Self::Index { .. } => return ViolationKind::OutOfBounds,
+            Self::Misaligned { .. } => return ViolationKind::Misaligned,
+            Self::Overflow { .. } => "signed-overflow",
+            Self::DivisionByZero { .. } => "division-by-zero",
+            Self::ShiftCount { .. } | Self::ShiftedValue { .. } => "bad-shift",
+            Self::FloatCast { .. } => "float-cast-overflow",
+            Self::InvalidValue { .. } => "invalid-bool",
+            Self::MissingReturn => "missing-return",
+            Self::Unreachable => "unreachable",
+        })
+    }
+}
