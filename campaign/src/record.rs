@@ -123,17 +123,22 @@ impl Exhibit {
     /// Names each value by its parameter, and by the thread and the line that should have stored it.
     fn wrong_values(&self, differences: &[Difference]) -> Vec<WrongValue> {
         let case = &self.subject.case;
-        let kernel =
-            case.program.kernel(case.launch.kernel.as_deref()).expect("the reference has run it");
-        let Ok(Outcome::Finished(results)) = warpsmith_reference::run(&case.program, &case.launch)
-        else {
-            unreachable!("a subject runs to its end");
+        // For a program outside the subset, only the arguments' numbers are known.
+        let known = match warpsmith_reference::run(&case.program, &case.launch) {
+            Ok(Outcome::Finished(results)) => {
+                case.program.kernel(case.launch.kernel.as_deref()).zip(Some(results))
+            }
+            _ => None,
         };
         let describe = |&Difference { arg, index, element, expected, actual }: &Difference| {
-            let store = results.last_write(arg, index * element.size());
+            let store =
+                known.as_ref().and_then(|(_, it)| it.last_write(arg, index * element.size()));
+            let name = known
+                .as_ref()
+                .map(|&(kernel, _)| case.program[kernel].parameters()[arg].name.to_string());
             let threads = case.launch.threads_per_block();
             WrongValue {
-                element: format!("{}[{index}]", case.program[kernel].parameters()[arg].name),
+                element: format!("{}[{index}]", name.unwrap_or_else(|| format!("arg{arg}"))),
                 thread: store.map(|store| {
                     u64::from(store.thread.block) * threads + u64::from(store.thread.index)
                 }),

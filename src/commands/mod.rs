@@ -13,6 +13,7 @@ mod recheck;
 mod reduce;
 mod report;
 mod sim;
+mod triage;
 
 use crate::status::Status;
 
@@ -20,6 +21,8 @@ use crate::status::Status;
 pub enum Command {
     /// Run a campaign: generate kernels, compile them, and save each bug that shows.
     Fuzz(fuzz::Args),
+    /// Say whether a file's own code or a compiler is at fault, and show the evidence.
+    Triage(triage::Args),
     /// Shrink a failing file to a few lines, and write the files of a finding.
     Reduce(reduce::Args),
     /// Run each finding on today's compilers, and mark it still failing, fixed or back again.
@@ -50,6 +53,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
             Self::Fuzz(args) => fuzz::run(args),
+            Self::Triage(args) => triage::run(args),
             Self::Reduce(args) => reduce::run(args),
             Self::Recheck(args) => recheck::run(args),
             Self::Merge(args) => merge::run(args),

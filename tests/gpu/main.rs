@@ -3,6 +3,7 @@
 mod calibration;
 mod findings;
 mod runner;
+mod triage;
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -18,6 +18,7 @@ pub use file::{Format, Input, Refusal, Summary, reduce_file};
 pub use folder::Folder;
 use judged::Judged;
 pub use script::Script;
+pub use text::reduce_guarded;
 
 /// The smallest case found that fails as `exhibit` does.
 pub fn reduce(lab: &Lab, compiler: &dyn Compiler, exhibit: &Exhibit) -> Result<Case, Error> {

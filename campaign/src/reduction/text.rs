@@ -2,6 +2,7 @@
 //!
 //! Cutting text soon brings undefined behaviour in, and nothing here would notice. So only the
 //! failures that no program's behaviour can excuse are reduced: a crash, and PTX that ptxas rejects.
+//! A wrong result needs a caller who brings checks of its own.
 
 use std::sync::atomic::Ordering;
 
@@ -10,6 +11,7 @@ use warpsmith_judge::blame::Inquiry;
 use warpsmith_judge::{
     Compiler, Doubt, Evidence, Failure, Kind, Outside, Scrutiny, Subject, Verdict,
 };
+use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::reduce_text;
 use warpsmith_toolchains::{self as toolchains, Language, Stop, Unjudged, Validity};
 
@@ -57,6 +59,26 @@ pub fn reduce_source(
     Err(Refusal::Unguarded { why: why.to_owned(), outcomes })
 }
 
+/// Reduces a miss of the launch's `expect`, through the texts that `guard` finds defined. A right
+/// run takes about `steps` instructions.
+pub fn reduce_guarded(
+    lab: &Lab,
+    compiler: &dyn Compiler,
+    input: &Input,
+    steps: u64,
+    guard: &(dyn Fn(&str) -> bool + Sync),
+    folder: &mut Folder,
+) -> Result<Summary, Refusal> {
+    let launch = input.launch.as_ref().expect("a wrong result has a launch");
+    let run = |source: &str| -> Result<Option<Failure>, Error> {
+        Ok(lab.judge.alone(compiler, source, launch, steps, Scrutiny::Never)?.failure())
+    };
+    let original = run(&input.source)?.ok_or(Refusal::Flaky)?;
+    let failure_of =
+        |source: &str| Ok(run(source)?.filter(|it| it.is_like(&original) && guard(source)));
+    reduce_and_file(lab, compiler, input, Some((launch, steps)), failure_of, folder)
+}
+
 /// Reduces PTX that ptxas crashes on or rejects. No compiler stands accused of it.
 pub fn reduce_ptx(lab: &Lab, input: &Input, folder: &mut Folder) -> Result<Summary, Refusal> {
     let unguarded = |outcome: &str| Refusal::Unguarded {
@@ -80,7 +102,7 @@ pub fn reduce_ptx(lab: &Lab, input: &Input, folder: &mut Folder) -> Result<Summa
     };
     let wanted = symptom(&input.source)?.ok_or_else(|| unguarded("it finds no fault"))?;
     let fails = |ptx: &String| Ok(!ptx.is_empty() && symptom(ptx)?.as_ref() == Some(&wanted));
-    let (source, calls) = shrink(input, folder, fails)?;
+    let (source, calls) = shrink(input, None, folder, fails)?;
     Ok(input.summary(source, calls, None))
 }
 
@@ -127,12 +149,26 @@ fn reduce_failure(
         let failure = build(lab, compiler, source, original.scrutiny())?.failure();
         Ok(failure.filter(|failure| failure.is_like(&original)))
     };
-    let (source, calls) = shrink(input, folder, |text| Ok(failure_of(text)?.is_some()))?;
+    reduce_and_file(lab, compiler, input, None, failure_of, folder)
+}
+
+/// `run` is the launch and its steps, for a failure that shows only when the kernel runs.
+fn reduce_and_file(
+    lab: &Lab,
+    compiler: &dyn Compiler,
+    input: &Input,
+    run: Option<(&Launch, u64)>,
+    failure_of: impl Fn(&str) -> Result<Option<Failure>, Error> + Sync,
+    folder: &mut Folder,
+) -> Result<Summary, Refusal> {
+    let launch = run.map(|(launch, _)| launch);
+    let (source, calls) = shrink(input, launch, folder, |text| Ok(failure_of(text)?.is_some()))?;
     let failure = failure_of(&source)?.ok_or(Refusal::Flaky)?;
 
-    // A failure to build needs no kernel to run, so an empty one stands in for it.
-    let subject =
+    // The reference does not know the program, so an empty one stands in for it.
+    let mut subject =
         Subject::parse("__global__ void k() {}", single_thread()).expect("it does nothing");
+    subject.case.launch = launch.cloned().unwrap_or_else(single_thread);
     let exhibit = Exhibit { subject, failure };
     let mut finding = Finding { is_reduced: true, ..exhibit.finding(&lab.judge, compiler) };
     let inquiry = Inquiry {
@@ -141,7 +177,7 @@ fn reduce_failure(
         compiler,
         source: &source,
         launch: &exhibit.subject.case.launch,
-        steps: 0,
+        steps: run.map_or(0, |(_, steps)| steps),
         failure: &exhibit.failure,
         is_trusted: false,
     };
@@ -153,6 +189,7 @@ fn reduce_failure(
     }
     files.insert(folder.kernel.clone(), source.clone());
     files.insert(folder.original.clone(), input.source.clone());
+    files.extend(launch.map(|launch| (names::LAUNCH.to_owned(), launch.to_yaml())));
     evidence::document_text(&inquiry, &mut finding, &mut files)?;
     let finding = file(finding, files, folder)?;
     Ok(input.summary(source, calls, Some(finding)))
@@ -161,11 +198,13 @@ fn reduce_failure(
 /// The reduced text, once it has failed again as it stands on disk, and the number of tests.
 fn shrink(
     input: &Input,
+    launch: Option<&Launch>,
     folder: &mut Folder,
     fails: impl Fn(&String) -> Result<bool, Error> + Sync,
 ) -> Result<(String, u64), Refusal> {
     let mut test = OneByOne::new(input.jobs, &fails)?;
-    let reduced = reduce_text(&input.source, &mut test, &mut |best| folder.save(input, best, None));
+    let reduced =
+        reduce_text(&input.source, &mut test, &mut |best| folder.save(input, best, launch));
     test.outcome(reduced)?;
     let (source, _) = folder.read_back(false)?;
     match fails(&source)? {

@@ -28,6 +28,8 @@ pub enum Error {
     Process { program: PathBuf, cause: io::Error },
     #[error("cannot use the scratch space at {} (TMPDIR moves it): {cause}", .path.display())]
     Scratch { path: PathBuf, cause: io::Error },
+    #[error("programs cannot be confined on this machine: {0}")]
+    NoConfinement(&'static str),
     /// [`crate::cancel_all`] ended a step that has no other way to say so.
     #[error("interrupted")]
     Cancelled,

@@ -1,8 +1,10 @@
 //! Builds and runs ordinary C++ programs, as a second opinion on what a kernel computes.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use crate::{Ending, Error, Finished, Job, Limits, Scratch, Stop, Tool};
+use crate::{Confinement, Ending, Error, Finished, Job, Limits, Scratch, Stop, Tool};
 
 #[derive(Clone, Debug)]
 pub struct HostCompiler {
@@ -13,6 +15,7 @@ pub struct HostCompiler {
 #[derive(Debug)]
 pub struct HostProgram {
     folder: Scratch,
+    confinement: Option<Confinement>,
 }
 
 impl HostCompiler {
@@ -34,7 +37,7 @@ impl HostCompiler {
         let job = self.tool.job().args(rules).args(["main.cpp", "-o", "main"]).args(flags);
         let finished = job.limits(limits).run(&folder)?;
         match finished.ending {
-            Ending::Exited(0) => Ok(HostProgram { folder }),
+            Ending::Exited(0) => HostProgram::new(folder, &self.tool),
             Ending::Stopped(Stop::Cancelled) => Err(Error::Cancelled),
             _ => Err(Error::HostBuild { message: finished.message() }),
         }
@@ -42,6 +45,27 @@ impl HostCompiler {
 }
 
 impl HostProgram {
+    /// The file `main` that `linker` has made in `folder`. If the linker is confined, so is the
+    /// program, to the linker's own libraries.
+    pub fn new(folder: Scratch, linker: &Tool) -> Result<Self, Error> {
+        // A confined linker cannot change a file's mode.
+        let path = folder.path().join("main");
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o700))
+            .map_err(|cause| Error::Scratch { path, cause })?;
+        let installed = linker.installed_program().unwrap_or_else(|| linker.path.clone());
+        let confinement =
+            linker.confinement.clone().map(|it| it.reading_nothing().running(&installed));
+        Ok(Self { folder, confinement })
+    }
+
+    /// The file and the line of each of these addresses of code, as binutils prints them.
+    pub fn lines(&self, addresses: impl Iterator<Item = u64>) -> Result<String, Error> {
+        let job = Job::new("/usr/bin/addr2line")
+            .args(["-e", "main"])
+            .args(addresses.map(|it| format!("{it:#x}")));
+        Ok(job.confined(self.confinement.clone()).run(&self.folder)?.stdout_text())
+    }
+
     pub fn run(&self, stdin: &[u8], limits: Limits) -> Result<Finished, Error> {
         let scratch = Scratch::new()?;
         scratch.write("stdin", stdin)?;
@@ -50,6 +74,6 @@ impl HostProgram {
 
     /// For a run with arguments or variables.
     pub fn job(&self) -> Job {
-        Job::new(self.folder.path().join("main"))
+        Job::new(self.folder.path().join("main")).confined(self.confinement.clone())
     }
 }

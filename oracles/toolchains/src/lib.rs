@@ -4,10 +4,11 @@
 //! does not outlive us. What a compiler does with a program is a result ([`Compiled`]); whatever is
 //! wrong with the machine, the flags or our way of calling it is an [`Error`], never a finding.
 //!
-//! The crate knows nothing of what a kernel should compute, and it is no sandbox: it contains tools
-//! that misbehave by accident. It needs Linux, for `/proc`.
+//! The crate knows nothing of what a kernel should compute, and it needs Linux. Limits contain
+//! tools that misbehave by accident, and a [`Confinement`] those that are given a stranger's file.
 
 mod compile;
+mod confine;
 mod crash;
 mod discovery;
 mod error;
@@ -21,6 +22,7 @@ mod tool;
 mod worker;
 
 pub use compile::{Arch, Compiled, Compiler, Language, Options, SupportFile};
+pub use confine::Confinement;
 pub use crash::Crash;
 pub use discovery::{Sdk, Toolchains};
 pub use error::Error;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Ending, Error, Finished, Job, Limits, Scratch, Stop};
+use crate::{Confinement, Ending, Error, Finished, Job, Limits, Scratch, Stop};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tool {
@@ -14,6 +14,8 @@ pub struct Tool {
     pub version: Version,
     /// All that it said when asked for its version.
     pub banner: String,
+    /// What holds for its jobs. See [`crate::Toolchains::confined`].
+    pub confinement: Option<Confinement>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,7 +43,13 @@ pub struct Version {
 impl Tool {
     /// A job that runs this tool, to which arguments and limits can be added.
     pub fn job(&self) -> Job {
-        Job::new(&self.path)
+        Job::new(&self.path).confined(self.confinement.clone())
+    }
+
+    /// Where clang says that it is installed, which for a wrapper script is not where that lies.
+    pub fn installed_program(&self) -> Option<PathBuf> {
+        let folder = self.banner.lines().find_map(|line| line.strip_prefix("InstalledDir: "))?;
+        Some(Path::new(folder).join(self.kind.name()))
     }
 
     /// Runs the tool with `text` on its standard input, as in `opt -S -passes=sroa`.
@@ -76,7 +84,9 @@ impl Tool {
         };
         let found = kinds.iter().find_map(|&kind| Some((kind, kind.version_in(&banner)?)));
         match found.filter(|_| finished.succeeded()) {
-            Some((kind, version)) => Ok(Self { kind, path: path.to_owned(), version, banner }),
+            Some((kind, version)) => {
+                Ok(Self { kind, path: path.to_owned(), version, banner, confinement: None })
+            }
             None => Err(Error::Unrecognised { program: path.to_owned(), wanted, answer }),
         }
     }

@@ -40,6 +40,14 @@ pub fn flags(tool: &Tool, options: &Options, theirs: &[String]) -> Vec<String> {
     [&flags.ours, theirs].concat()
 }
 
+/// What clang needs to compile the host's side of a program against the SDK, and to link it.
+pub fn host_flags(tool: &Tool, options: &Options, theirs: &[String]) -> Vec<String> {
+    let mut flags = Flags { ours: Vec::new(), theirs };
+    flags.add(&["--driver-mode=g++", "--cuda-host-only", "-w", "-fno-crash-diagnostics"]);
+    flags.clang_language(tool, options);
+    [&flags.ours, theirs].concat()
+}
+
 pub fn support_files(tool: &Tool, options: &Options) -> &'static [SupportFile] {
     match (tool.kind, options.language, &options.sdk) {
         (Kind::Clang, Language::Cuda, None) => &[PRELUDE],
@@ -79,6 +87,11 @@ struct Flags<'a> {
 impl Flags<'_> {
     fn clang_cuda(&mut self, tool: &Tool, options: &Options) {
         self.add(&["-x", "cuda", "--cuda-device-only"]);
+        self.clang_language(tool, options);
+        self.clang_common(tool);
+    }
+
+    fn clang_language(&mut self, tool: &Tool, options: &Options) {
         self.setting("--cuda-gpu-arch", &options.arch);
         match &options.sdk {
             Some(sdk) => self.clang_sdk(tool, sdk),
@@ -94,7 +107,6 @@ impl Flags<'_> {
         }
         self.setting("-std", "c++17");
         self.add(&["-fsigned-char", "-ffp-contract=off"]);
-        self.clang_common(tool);
     }
 
     fn clang_ir(&mut self, tool: &Tool, options: &Options) {

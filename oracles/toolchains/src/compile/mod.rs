@@ -13,7 +13,7 @@ pub use options::{Arch, Language, Options};
 
 use crate::nvrtc::Nvrtc;
 use crate::spec::{Spec, shell_line, with_absolute_paths};
-use crate::{Crash, Ending, Error, Finished, Kind, Limits, Scratch, Stop, Tool, crash};
+use crate::{Crash, Ending, Error, Finished, Job, Kind, Limits, Scratch, Stop, Tool, crash};
 
 const OUTPUT: &str = "kernel.ptx";
 
@@ -113,6 +113,13 @@ impl Compiler {
     /// For clang without the SDK's headers, this is our prelude.
     pub fn support_files(&self, options: &Options) -> &'static [SupportFile] {
         flags::support_files(&self.tool, options)
+    }
+
+    /// For clang: a job that compiles or links host code, once its files are named. It needs the
+    /// [`Self::support_files`] too.
+    pub fn host_job(&self, options: &Options) -> Job {
+        let flags = flags::host_flags(&self.tool, options, &self.their_flags(options));
+        self.tool.job().args(flags).limits(options.limits)
     }
 
     pub(crate) fn new(spec: Spec, tool: Tool, nvrtc: Option<Arc<Nvrtc>>) -> Self {

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::nvrtc::Nvrtc;
 use crate::spec::Spec;
-use crate::{Compiler, Error, HostCompiler, Kind, Ptxas, Tool, Version};
+use crate::{Compiler, Confinement, Error, HostCompiler, Kind, Ptxas, Tool, Version};
 
 /// The oldest LLVM that is picked without being named.
 const OLDEST_LLVM: u32 = 13;
@@ -21,6 +21,7 @@ const OLDEST_LLVM: u32 = 13;
 pub struct Toolchains {
     folders: Vec<PathBuf>,
     nvrtc_worker: PathBuf,
+    confinement: Option<Confinement>,
     identified: Mutex<HashMap<PathBuf, Tool>>,
     nvrtcs: Mutex<HashMap<PathBuf, Arc<Nvrtc>>>,
 }
@@ -52,7 +53,26 @@ impl Toolchains {
         folders.retain(|folder| seen.insert(folder.clone()));
         // Unlike our path, this still names our program after an upgrade has replaced the file.
         let nvrtc_worker = PathBuf::from("/proc/self/exe");
-        Self { folders, nvrtc_worker, identified: Mutex::default(), nvrtcs: Mutex::default() }
+        let (identified, nvrtcs) = Default::default();
+        Self { folders, nvrtc_worker, confinement: None, identified, nvrtcs }
+    }
+
+    /// The same tools, each of which runs confined. They may also read the SDK, and run each other
+    /// as far as they need to.
+    pub fn confined(self, confinement: Confinement) -> Self {
+        let mut confinement = confinement.reading(places::toolchains_folder());
+        if let Some(sdk) = self.sdk() {
+            confinement = confinement.reading_installation(&sdk.root);
+        }
+        if let Some(host_compiler) = self.candidates(Kind::HostCompiler).first() {
+            confinement = confinement.running(&host_compiler.path);
+        }
+        let (identified, nvrtcs) = Default::default();
+        Self { confinement: Some(confinement), identified, nvrtcs, ..self }
+    }
+
+    pub fn confinement(&self) -> Option<&Confinement> {
+        self.confinement.as_ref()
     }
 
     /// Names the `warpsmith` binary, for a caller that is not it and wants NVRTC.
@@ -261,6 +281,10 @@ impl Toolchains {
         if let Some(real) = fs::canonicalize(path).ok().filter(|real| real.ends_with("nvcc")) {
             tool.path = real;
         }
+        tool.confinement = self.confinement.clone().map(|confinement| {
+            let programs = tool.installed_program().into_iter().chain([tool.path.clone()]);
+            programs.fold(confinement, |confinement, program| confinement.running(&program))
+        });
         identified().insert(path.to_owned(), tool.clone());
         Ok(tool)
     }
@@ -268,7 +292,9 @@ impl Toolchains {
     fn nvrtc(&self, library: &Path) -> Result<Arc<Nvrtc>, Error> {
         let mut nvrtcs = self.nvrtcs.lock().expect("no holder panics");
         if !nvrtcs.contains_key(library) {
-            nvrtcs.insert(library.to_owned(), Arc::new(Nvrtc::load(&self.nvrtc_worker, library)?));
+            let confinement = self.confinement.clone().map(|it| it.reading(library.parent()));
+            let nvrtc = Nvrtc::load(&self.nvrtc_worker, library, confinement)?;
+            nvrtcs.insert(library.to_owned(), Arc::new(nvrtc));
         }
         Ok(Arc::clone(&nvrtcs[library]))
     }

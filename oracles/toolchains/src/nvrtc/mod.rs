@@ -12,7 +12,7 @@ use std::{env, fmt};
 use serde::{Deserialize, Serialize};
 pub use worker::serve_nvrtc;
 
-use crate::{Compiled, Crash, Ending, Error, Kind, Limits, Stop, Tool, Version};
+use crate::{Compiled, Confinement, Crash, Ending, Error, Kind, Limits, Stop, Tool, Version};
 
 /// The binary must pass this subcommand's one argument to [`serve_nvrtc`].
 pub const NVRTC_WORKER_SUBCOMMAND: &str = "nvrtc-worker";
@@ -42,10 +42,15 @@ struct Worker {
 }
 
 impl Nvrtc {
-    pub fn load(worker_program: &Path, library: &Path) -> Result<Self, Error> {
-        let (worker, version) = Worker::start(worker_program, library)?;
+    pub fn load(
+        worker_program: &Path,
+        library: &Path,
+        confinement: Option<Confinement>,
+    ) -> Result<Self, Error> {
+        let (worker, version) = Worker::start(worker_program, library, confinement.clone())?;
         let banner = format!("NVRTC {version}");
-        let tool = Tool { kind: Kind::Nvrtc, path: library.to_owned(), version, banner };
+        let tool =
+            Tool { kind: Kind::Nvrtc, path: library.to_owned(), version, banner, confinement };
         Ok(Self { tool, worker_program: worker_program.to_owned(), idle: Mutex::new(vec![worker]) })
     }
 
@@ -63,7 +68,7 @@ impl Nvrtc {
                 compiled => return Ok(compiled),
             }
         }
-        match Worker::start(&self.worker_program, &self.tool.path) {
+        match Worker::start(&self.worker_program, &self.tool.path, self.tool.confinement.clone()) {
             Err(Error::Cancelled) => Ok(Compiled::Stopped(Stop::Cancelled)),
             started => self.compile_on(started?.0, source, flags, limits),
         }
@@ -107,7 +112,11 @@ fn crashed(otherwise: &str, log: String) -> Compiled {
 }
 
 impl Worker {
-    fn start(program: &Path, library: &Path) -> Result<(Self, Version), Error> {
+    fn start(
+        program: &Path,
+        library: &Path,
+        confinement: Option<Confinement>,
+    ) -> Result<(Self, Version), Error> {
         // Some releases open their builtins library by name alone.
         let mut search_path = library.parent().unwrap_or(library).as_os_str().to_owned();
         if let Some(inherited) = env::var_os("LD_LIBRARY_PATH") {
@@ -116,6 +125,7 @@ impl Worker {
         let started = crate::worker::Worker::start(program, |job| {
             job.args([NVRTC_WORKER_SUBCOMMAND.as_ref(), library])
                 .env("LD_LIBRARY_PATH", search_path)
+                .confined(confinement)
         })?;
         let (process, (major, minor)) =
             started.map_err(|message| Error::Nvrtc { library: library.to_owned(), message })?;

@@ -4,6 +4,7 @@ use std::io::{self, PipeReader, Read};
 use std::mem;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -66,8 +67,10 @@ impl Child {
         scratch: &Scratch,
         limits: Limits,
         cancellation: Cancellation,
+        service: Option<&AtomicU64>,
     ) -> Result<Finished, Error> {
-        let meter = Meter::new(Duration::ZERO);
+        let meter =
+            Meter { service: service.map(|count| (count, 0)), ..Meter::new(Duration::ZERO) };
         let event = self.watch(scratch, limits, cancellation, meter, |_| false);
         event.and_then(|event| self.end(event, limits)).map_err(|cause| self.error(cause))
     }
@@ -208,15 +211,17 @@ impl Drop for Child {
 }
 
 /// Counts the time that a group would have taken on an idle machine.
-struct Meter {
+struct Meter<'a> {
     cpu_at_start: Duration,
     waited: Duration,
     last_sample: Instant,
+    /// A count that is odd while we work for the group, and what it was at the last sample.
+    service: Option<(&'a AtomicU64, u64)>,
 }
 
-impl Meter {
+impl Meter<'_> {
     fn new(cpu_at_start: Duration) -> Self {
-        Self { cpu_at_start, waited: Duration::ZERO, last_sample: Instant::now() }
+        Self { cpu_at_start, waited: Duration::ZERO, last_sample: Instant::now(), service: None }
     }
 
     fn is_due(&self) -> bool {
@@ -226,7 +231,11 @@ impl Meter {
     /// Adds one tick, however long ago the last was: we may have been suspended ourselves.
     fn charge(&mut self, usage: &Usage) -> Duration {
         self.last_sample = Instant::now();
+        let is_served = self.service.as_mut().is_some_and(|(count, last)| {
+            mem::replace(last, count.load(Ordering::Relaxed)) != *last || *last % 2 == 1
+        });
         self.waited += match usage.activity {
+            _ if is_served => Duration::ZERO,
             Activity::Asleep => TICK,
             // A slow disk is the machine's fault, but a dead one must not hold us for ever.
             Activity::WaitingForDisk => TICK / 10,

@@ -4,7 +4,7 @@
 //! resource limits in the child, for three reasons: a limit on address space breaks sanitizers and
 //! looks like a crash; the kernel's limits hold per process, not per group; and running our code in
 //! the child would need `fork`, whose cost grows with our own size. A process that leaves the group
-//! escapes.
+//! escapes, which a confined one cannot do.
 
 mod child;
 mod janitor;
@@ -13,6 +13,7 @@ mod usage;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,7 +23,7 @@ pub(crate) use child::Child;
 pub use scratch::Scratch;
 pub use usage::{CpuTime, cpu_time, thread_cpu_time};
 
-use crate::Error;
+use crate::{Confinement, Error};
 
 /// A program to run, with its arguments and limits.
 #[derive(Clone, Debug)]
@@ -32,6 +33,7 @@ pub struct Job {
     env: Vec<(OsString, OsString)>,
     stdin: Option<String>,
     limits: Limits,
+    confinement: Option<Confinement>,
 }
 
 /// What a program and all that it starts may use together.
@@ -72,7 +74,7 @@ impl Job {
     /// `program` must be an absolute path, since the job runs in another folder.
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let (program, limits) = (program.into(), Limits::default());
-        Self { program, args: Vec::new(), env: Vec::new(), stdin: None, limits }
+        Self { program, args: Vec::new(), env: Vec::new(), stdin: None, limits, confinement: None }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -96,6 +98,11 @@ impl Job {
         self
     }
 
+    pub fn confined(mut self, confinement: Option<Confinement>) -> Self {
+        self.confinement = confinement.map(|confinement| confinement.running(&self.program));
+        self
+    }
+
     /// Runs the program in `scratch`. When this returns, nothing that it started is left.
     pub fn run(&self, scratch: &Scratch) -> Result<Finished, Error> {
         let watch = Cancellation::watch();
@@ -108,7 +115,20 @@ impl Job {
             Some(name) => expression.stdin_path(scratch.path().join(name)),
             None => expression.stdin_null(),
         };
-        Child::start(&self.program, expression)?.finish(scratch, self.limits, watch)
+        Child::start(&self.program, expression)?.finish(scratch, self.limits, watch, None)
+    }
+
+    /// Runs a program whose standard input is a socket, on which it asks another thread for things.
+    /// That thread adds one to `service` as it starts and as it ends each answer, so that the
+    /// program's waiting for it does not count as the program's time.
+    pub fn run_as_client(
+        &self,
+        scratch: &Scratch,
+        socket: UnixStream,
+        service: &AtomicU64,
+    ) -> Result<Finished, Error> {
+        let child = Child::start(&self.program, self.expression(scratch).stdin_file(socket))?;
+        child.finish(scratch, self.limits, Cancellation::watch(), Some(service))
     }
 
     /// Starts a program that answers one request after another, each read from the returned pipe.
@@ -130,17 +150,22 @@ impl Job {
             // installed. Exported functions are named without it.
             ("LLVM_DISABLE_SYMBOLIZATION", "1".as_ref()),
         ];
-        let env = std::env::vars_os()
-            .filter(|(name, _)| !is_secret(name))
+        let inherited = match self.confinement {
+            Some(_) => Confinement::environment(scratch.path()),
+            None => std::env::vars_os().filter(|(name, _)| !is_secret(name)).collect(),
+        };
+        let (confinement, folder) = (self.confinement.clone(), scratch.path().to_owned());
+        let env = inherited
+            .into_iter()
             .chain(ours.map(|(name, value)| (name.into(), value.to_owned())))
             .chain(self.env.iter().cloned());
         duct::cmd(&self.program, &self.args)
             .dir(scratch.path())
             .full_env(env)
             .unchecked()
-            .before_spawn(|command| {
+            .before_spawn(move |command| {
                 command.process_group(0);
-                Ok(())
+                confinement.iter().try_for_each(|confinement| confinement.impose(command, &folder))
             })
     }
 }
