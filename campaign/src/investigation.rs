@@ -10,7 +10,7 @@ pub use crate::record::Exhibit;
 use crate::{Error, Lab, evidence};
 
 /// A failure is believed once it has been seen this many times in a row.
-const REPEATS: usize = 3;
+pub const REPEATS: usize = 3;
 /// Reduced kernels have 20 to 120 tokens, and generated ones ten times as many.
 const MAX_TELLING_TOKENS: usize = 250;
 
@@ -21,12 +21,13 @@ pub enum Repetition {
     Differs(Verdict),
 }
 
-/// Judges `source` alone, several times. `subject` must have been parsed from it.
+/// Judges `source` alone, so many `times`. `subject` must have been parsed from it.
 pub fn repeat(
     lab: &Lab,
     compiler: &dyn Compiler,
     source: &str,
     subject: Subject,
+    times: usize,
 ) -> Result<Repetition, Error> {
     let judge =
         |scrutiny| lab.judge.alone(compiler, source, &subject.case.launch, subject.steps, scrutiny);
@@ -35,7 +36,7 @@ pub fn repeat(
         other => return Ok(Repetition::Differs(other)),
     };
     // Each try at a compile that never ends takes the whole time limit.
-    let repeats = if failure.kind() == Kind::CompileTimeout { 1 } else { REPEATS };
+    let repeats = if failure.kind() == Kind::CompileTimeout { 1 } else { times };
     for _ in 1..repeats {
         match judge(failure.scrutiny())? {
             Verdict::Fail(again) if again.is_like(&failure) => {}
@@ -55,7 +56,7 @@ pub fn repeat_from_text(
 ) -> Result<Option<Repetition>, Error> {
     let subject =
         Launch::from_yaml(launch).ok().and_then(|launch| Subject::parse(source, launch).ok());
-    subject.map(|subject| repeat(lab, compiler, source, subject)).transpose()
+    subject.map(|subject| repeat(lab, compiler, source, subject, REPEATS)).transpose()
 }
 
 /// Blames a reduced failure, and so gives it an identity and an id.

@@ -125,7 +125,6 @@ impl Identity {
     /// arithmetic is seldom scaffolding, so they must agree on it. Shapes often are, so it is enough
     /// that they share one that means something.
     fn resembles(&self, other: &Self) -> bool {
-        let is_scaffolding = |shape: &String| SCAFFOLDING.contains(&shape.as_str());
         let is_bare =
             |each: &Self| each.operations.is_empty() && each.shapes.iter().all(is_scaffolding);
         if !self.specialties.is_empty() || !other.specialties.is_empty() {
@@ -144,6 +143,11 @@ impl Identity {
         self.specialties
             .iter()
             .chain(self.operations.iter().chain(&self.shapes).filter(move |_| !is_special))
+    }
+
+    /// Whether its traits say enough that a hit which has them all is likely to be this bug.
+    pub fn is_recognizable(&self) -> bool {
+        self.is_told_by_site || self.is_site_narrow || !self.traits.words.iter().all(is_scaffolding)
     }
 
     /// Whether it is `other` with less scaffolding.
@@ -192,6 +196,10 @@ impl Identity {
             });
         format!("{}-{:010x}", self.family, (hash ^ hash >> 40) & 0xff_ffff_ffff)
     }
+}
+
+fn is_scaffolding(shape: &String) -> bool {
+    SCAFFOLDING.iter().any(|each| each == shape)
 }
 
 /// One operator of scaffolding adds up to three words: its own, and its ties to those around it. So

@@ -88,6 +88,11 @@ impl Specialties {
                     material(program, operand).filter(|material| *material != "bit-field");
                 self.held.extend(material.map(str::to_owned));
             }
+            (ExprKind::Cast(..) | ExprKind::Implicit(_), None)
+                if !operand.is_bit_field() && !expr.ty.is_bit_field() =>
+            {
+                self.held.extend(odd_width(operand).or(odd_width(&expr.ty)).map(str::to_owned));
+            }
             _ => {}
         }
     }

@@ -7,11 +7,11 @@ use warpsmith_judge::{Compiler, Failure, Subject};
 use warpsmith_kernel::launch::Launch;
 
 use super::ledger::{Accused, Allowance};
-use super::sorting::Sighting;
+use super::sorting::{Sighting, Worth};
 use super::steering::lot;
 use super::worker::Specimen;
-use super::{Hunt, Quarry};
-use crate::investigation::{Exhibit, Repetition, repeat};
+use super::{Hunt, Plan, Quarry};
+use crate::investigation::{Exhibit, REPEATS, Repetition, repeat};
 use crate::probe::why_broken;
 use crate::{Error, evidence, record};
 
@@ -44,14 +44,15 @@ impl Hunt<'_> {
             seed: specimen.seed,
             is_bisected: false,
         };
-        if self.dismiss(&hit) {
-            return Ok(());
-        }
-        if self.plan.reduces {
-            let suspect = evidence::suspect(self.lab, compiler, &specimen.subject, failure)?;
-            (hit.traits.suspects, hit.is_bisected) = (suspect.into_iter().collect(), true);
-            if self.dismiss(&hit) {
-                return Ok(());
+        loop {
+            match self.sort(&hit) {
+                Worth::Nothing => return Ok(()),
+                Worth::Reduction => break,
+                Worth::Bisection => {
+                    let suspect =
+                        evidence::suspect(self.lab, compiler, &specimen.subject, failure)?;
+                    (hit.traits.suspects, hit.is_bisected) = (suspect.into_iter().collect(), true);
+                }
             }
         }
 
@@ -82,14 +83,19 @@ impl Hunt<'_> {
         self.file(finding, files)
     }
 
-    fn dismiss(&self, hit: &Sighting) -> bool {
+    fn sort(&self, hit: &Sighting) -> Worth {
         let mut ledger = self.ledger();
-        if !self.plan.reduces {
-            return ledger.dismiss(hit, Allowance::Spent)
-                || ledger.count_if_plenty(&hit.accused, &hit.traits, false);
-        }
         let allowance = self.allowance(&ledger);
-        !self.plan.reduces_all && ledger.dismiss(hit, allowance)
+        match self.plan {
+            Plan { reduces_all: true, .. } => Worth::Reduction,
+            Plan { reduces: true, .. } => ledger.sort(hit, allowance),
+            _ => match ledger.sort(hit, Allowance::Spent) {
+                Worth::Reduction if ledger.count_if_plenty(&hit.accused, &hit.traits, false) => {
+                    Worth::Nothing
+                }
+                worth => worth,
+            },
+        }
     }
 
     /// Sees the failure again from the kernel's text: alone, or else with the rest of its batch.
@@ -111,16 +117,18 @@ impl Hunt<'_> {
                 Err(misprint("its results differ".to_owned()))
             }
         };
+        // A hit that goes on to be reduced is tried again then.
+        let times = if self.plan.reduces { 1 } else { REPEATS };
         let alone = case.program.to_string();
         let subject = read_back(&alone, case.launch.clone())?;
-        if let Repetition::Repeats(exhibit) = repeat(self.lab, compiler, &alone, subject)? {
+        if let Repetition::Repeats(exhibit) = repeat(self.lab, compiler, &alone, subject, times)? {
             return Ok((*exhibit, true));
         }
         let subject = read_back(
             &failure.source,
             Launch { kernel: failure.kernel.clone(), ..case.launch.clone() },
         )?;
-        Ok(match repeat(self.lab, compiler, &failure.source, subject.clone())? {
+        Ok(match repeat(self.lab, compiler, &failure.source, subject.clone(), times)? {
             Repetition::Repeats(exhibit) => (*exhibit, true),
             Repetition::Differs(_) => (Exhibit { subject, failure: failure.clone() }, false),
         })

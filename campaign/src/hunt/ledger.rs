@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use warpsmith_corpus::{
-    self as corpus, Corpus, CpuSeconds, Files, Finding, Latest, Run, Sample, Shelf, Snapshot,
+    self as corpus, Corpus, CpuSeconds, Files, Finding, Kind, Latest, Run, Sample, Shelf, Snapshot,
     State, Stored, Traits,
 };
 use warpsmith_judge::{Compiler, Verdict, builtin_cpu_time};
@@ -157,7 +157,12 @@ impl Ledger {
     }
 
     pub fn steering(&self) -> Steering {
-        Steering::new(self.known.iter().map(|known| &known.hits_in_run), &self.kernels)
+        let stops_build = |kind| !matches!(kind, Kind::WrongResult | Kind::BadAccess | Kind::Hang);
+        let bugs = self
+            .known
+            .iter()
+            .map(|known| (&known.hits_in_run, stops_build(known.stored.finding.kind)));
+        Steering::new(bugs, &self.kernels)
     }
 
     pub fn finding(&self, id: KnownId) -> &Finding {

@@ -93,6 +93,9 @@ impl Hunt<'_> {
             &finding.blame
         {
             finding.identity.traits.suspects = [pass.clone()].into();
+        } else if finding.identity.traits.suspects.is_empty() {
+            let suspect = evidence::suspect(lab, compiler, &reduced.subject, &reduced.failure)?;
+            finding.identity.traits.suspects.extend(suspect);
         }
         finding.origin = hit.finding.origin.clone();
         finding.hits =

@@ -9,8 +9,8 @@ use warpsmith_corpus::{Finding, Kind, State, Stored, Traits};
 use super::ledger::{Accused, Allowance, KnownId, Ledger};
 use super::steering::lot;
 
-/// With no time left, only so many hits with one symptom and suspect may wait.
-const MAX_WAITING_ALIKE: usize = 6;
+/// With no time left, only so many hits with one symptom may wait.
+const MAX_WAITING_ALIKE: usize = 12;
 /// A compile that never ends takes minutes to reduce, so it waits as if it were this familiar.
 const SLOW_HANDICAP: usize = 8;
 /// How many hits with one symptom are kept when they are flaky, or not to be reduced.
@@ -24,33 +24,41 @@ pub struct Sighting<'a> {
     pub is_bisected: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Worth {
+    Nothing,
+    Bisection,
+    Reduction,
+}
+
 impl Ledger {
-    /// Counts a hit if that is all that it is worth, and says whether it was.
-    pub fn dismiss(&mut self, hit: &Sighting, allowance: Allowance) -> bool {
+    /// Decides on a hit, and counts it if that is all that it is worth.
+    pub fn sort(&mut self, hit: &Sighting, allowance: Allowance) -> Worth {
         let Sighting { accused, traits, .. } = hit;
         let Some(id) = self.lookalike(accused, traits) else {
-            return hit.is_bisected
-                && allowance == Allowance::Spent
-                && self.is_crowded_out(accused, traits);
+            let is_dropped = allowance == Allowance::Spent && self.is_crowded_out(accused, traits);
+            return if is_dropped { Worth::Nothing } else { Worth::Reduction };
         };
         let finding = self.finding(id);
         // The sample thins as the finding is confirmed.
         let is_sampled = lot(hit.seed, 1 + finding.confirmed_hits() / 4) == 0;
-        let is_worth_more = match allowance {
-            _ if finding.identity.is_told_by_site => false,
-            Allowance::Spent => false,
-            Allowance::Ample if is_sampled => true,
-            // A bug with nothing telling about it looks like every hit, until that is bisected.
-            _ => !hit.is_bisected && !finding.identity.traits.is_telling,
+        let worth = match allowance {
+            // While strangers wait, time is better spent on them.
+            _ if finding.identity.is_told_by_site || !self.waiting.is_empty() => Worth::Nothing,
+            Allowance::Spent => Worth::Nothing,
+            // A bug with nothing telling about it looks like many a hit, until that is bisected.
+            _ if !hit.is_bisected && !finding.identity.traits.is_telling => Worth::Bisection,
+            Allowance::Ample if is_sampled => Worth::Reduction,
+            _ => Worth::Nothing,
         };
-        if !is_worth_more {
+        if worth == Worth::Nothing {
             self.count_hit(id, accused.spec, traits, false);
         }
-        !is_worth_more
+        worth
     }
 
     /// Takes the waiting hit to deal with next: one that has come to look known, which costs nothing,
-    /// or else the one whose symptom and suspect are the least known.
+    /// or else the one whose symptom is the least known.
     pub fn next_waiting(&mut self, may_reduce: bool) -> Option<Stored> {
         let familiarity = |hit: &Stored| {
             let (accused, traits) = (Accused::of(&hit.finding), &hit.finding.identity.traits);
@@ -106,6 +114,7 @@ impl Ledger {
         let is_candidate = |finding: &Finding| {
             finding.is_reduced
                 && !matches!(finding.state, State::Fixed | State::Flaky)
+                && finding.identity.is_recognizable()
                 && finding.identity.traits.fit(hit)
         };
         let candidates = self.of_family(accused).filter(|(_, finding)| is_candidate(finding));

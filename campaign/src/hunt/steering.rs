@@ -15,7 +15,9 @@ const MIN_SHARE: f64 = 0.85;
 /// Kernels go on getting a construct, since other bugs may need it too, as long as no more than
 /// about one in so many of them fails for it.
 const TOLERATED_ONE_IN: f64 = 40.0;
-const LEAST_KEPT_ONE_IN: u64 = 12;
+/// A kernel that does not build makes all its batch be compiled again.
+const COST_OF_A_FAILED_BUILD: f64 = 6.0;
+const LEAST_KEPT_ONE_IN: u64 = 16;
 
 /// Of some kernels, how many there are and how many had each construct.
 #[derive(Default)]
@@ -45,20 +47,23 @@ impl Census {
 }
 
 impl Steering {
-    /// `bugs` has the kernels that hit each bug in this run.
-    pub fn new<'a>(bugs: impl Iterator<Item = &'a Census>, kernels: &Census) -> Self {
+    /// `bugs` has the kernels that hit each bug in this run, and whether it stops their build.
+    pub fn new<'a>(bugs: impl Iterator<Item = (&'a Census, bool)>, kernels: &Census) -> Self {
         let optional: Vec<&'static str> = optional_constructs().collect();
-        let to_avoid = |hits: &Census| {
+        let to_avoid = |(hits, stops_build): (&Census, bool)| {
+            let cost = if stops_build { COST_OF_A_FAILED_BUILD } else { 1.0 };
             let needed = optional
                 .iter()
                 .filter(|name| hits.count(name) as f64 >= hits.total as f64 * MIN_SHARE);
             let excess = |name: &str| {
-                hits.count(name) as f64 / kernels.count(name).max(1) as f64 * TOLERATED_ONE_IN
+                hits.count(name) as f64 / kernels.count(name).max(1) as f64
+                    * TOLERATED_ONE_IN
+                    * cost
             };
             let worst = needed.max_by(|a, b| excess(a).total_cmp(&excess(b)))?;
             Some((*worst, (excess(worst).ceil() as u64).clamp(1, LEAST_KEPT_ONE_IN)))
         };
-        Self(bugs.filter(|hits| hits.total >= MIN_HITS).filter_map(to_avoid).collect())
+        Self(bugs.filter(|(hits, _)| hits.total >= MIN_HITS).filter_map(to_avoid).collect())
     }
 
     pub fn avoided(&self, seed: u64) -> impl Iterator<Item = &'static str> {
@@ -89,11 +94,12 @@ mod tests {
     #[test]
     fn the_commoner_a_bug_the_rarer_its_construct() {
         let kernels = census(&[(900, &["call"]), (100, &["call", "union"])]);
-        let steering =
-            |hits| Steering::new([&census(&[(hits, &["call", "union"])])].into_iter(), &kernels).0;
+        let steering = |hits| {
+            Steering::new([(&census(&[(hits, &["call", "union"])]), false)].into_iter(), &kernels).0
+        };
         assert_eq!(
             [3, 5, 20, 90].map(steering),
-            [&[][..], &[("union", 2)], &[("union", 8)], &[("union", 12)]]
+            [&[][..], &[("union", 2)], &[("union", 8)], &[("union", 16)]]
         );
     }
 }

@@ -11,7 +11,7 @@ use warpsmith_reference::Violation;
 
 use super::{Folder, reduce_showing, text};
 use crate::investigation::{
-    Exhibit, Repetition, identify, needs_our_prelude, repeat, repeat_from_text, with_issue,
+    Exhibit, REPEATS, Repetition, identify, needs_our_prelude, repeat, repeat_from_text, with_issue,
 };
 use crate::{Error, Lab, Target, evidence};
 
@@ -167,7 +167,7 @@ fn first_failure<'a>(
 ) -> Result<(&'a dyn Compiler, Exhibit), Refusal> {
     let (mut outcomes, mut all_pass) = (Vec::new(), true);
     for Target { compiler, is_named } in targets {
-        let outcome = match repeat(lab, &**compiler, &input.source, subject.clone()) {
+        let outcome = match repeat(lab, &**compiler, &input.source, subject.clone(), REPEATS) {
             Ok(Repetition::Repeats(exhibit)) => return Ok((&**compiler, *exhibit)),
             Ok(Repetition::Differs(verdict)) => {
                 all_pass &= matches!(verdict, Verdict::Pass);

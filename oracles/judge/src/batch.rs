@@ -12,6 +12,7 @@ use crate::{
     Compiler, Doubt, Error, Evidence, Failure, Judge, Outside, Scrutiny, Subject, Verdict,
 };
 
+const PARTS_OF_A_FAILED_FILE: usize = 4;
 const KERNELS_WHEN_HURRIED: usize = 4;
 const HURRIED_FRACTION: u32 = 5;
 
@@ -78,21 +79,23 @@ impl Trial<'_> {
             (Some(Failure { evidence: Evidence::Timeout, .. }), Some(outside)) => {
                 self.split_slow(outside, members, scrutiny)?
             }
-            (Some(failure), _) if let Some(at) = named_in(failure, members) => {
-                let mut rest = members.to_vec();
-                let named = self.split(&[rest.remove(at)], scrutiny)?.remove(0);
-                let mut verdicts = self.split(&rest, scrutiny)?;
-                verdicts.insert(at, named);
-                verdicts
-            }
-            _ => {
-                let (first, second) = members.split_at(members.len() / 2);
-                let mut verdicts = self.split(first, scrutiny)?;
-                verdicts.extend(self.split(second, scrutiny)?);
+            (failure, _) => {
+                let (mut rest, mut verdicts) = (members.to_vec(), Vec::new());
+                let named = failure.as_ref().and_then(|failure| named_in(failure, members));
+                let named = named.map(|at| (at, rest.remove(at)));
+                // Where one kernel fails, another often does, and small files lose less to it.
+                for part in rest.chunks(
+                    members.len().div_ceil(PARTS_OF_A_FAILED_FILE).max(2).min(members.len() - 1),
+                ) {
+                    verdicts.extend(self.split(part, scrutiny)?);
+                }
+                if let Some((at, member)) = named {
+                    verdicts.insert(at, self.split(&[member], scrutiny)?.remove(0));
+                }
                 verdicts
             }
         };
-        // A failure that needs kernels from both parts is still one. Slowness only adds up.
+        // A failure that needs kernels from several parts is still one. Slowness only adds up.
         let is_explained = |whole: &Failure| {
             matches!(whole.evidence, Evidence::Timeout)
                 || verdicts.iter().any(
