@@ -14,7 +14,7 @@ pub trait Predicate<T> {
     /// A closer and dearer look than [`Self::test`], at two subjects that both fail.
     ///
     /// It is asked of the result. After a no, the search goes back to the last step that gets a
-    /// yes, and from there asks before every step.
+    /// yes, asks before the next few steps, and then of the new result.
     fn is_same_bug(&mut self, _original: &T, _reduced: &T) -> Result<bool, Stop> {
         Ok(true)
     }

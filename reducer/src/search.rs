@@ -8,6 +8,10 @@ use rustc_hash::FxHashSet;
 
 use crate::{Answer, Clue, Predicate, Stop};
 
+/// After a slip into another bug, so many steps are checked one by one. By then the way to it is
+/// usually cut off, and the checks are too dear to make for the whole search.
+const FIRST_WARY_STEPS: u32 = 3;
+
 /// What "smaller" means: the fields are compared in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size {
@@ -51,8 +55,10 @@ pub struct Search<'a, T> {
     /// The original, and then every step taken.
     history: Vec<(Candidate<T>, Clue)>,
     rejected: FxHashSet<u64>,
-    /// Whether each step needs [`Predicate::is_same_bug`].
-    is_wary: bool,
+    /// The last step that is known to show the original's bug.
+    good: usize,
+    /// How many of the next steps need [`Predicate::is_same_bug`].
+    wary_steps: u32,
 }
 
 struct Trial<D: Draft> {
@@ -70,7 +76,7 @@ impl<'a, T: Clone> Search<'a, T> {
         on_best: &'a mut dyn FnMut(&T),
     ) -> Self {
         let history = vec![(original, clue)];
-        Self { predicate, on_best, history, rejected: FxHashSet::default(), is_wary: false }
+        Self { predicate, on_best, history, rejected: FxHashSet::default(), good: 0, wary_steps: 0 }
     }
 
     pub fn best(&self) -> &Candidate<T> {
@@ -87,24 +93,28 @@ impl<'a, T: Clone> Search<'a, T> {
 
     /// Runs `shrink`, and runs it again from the last good step if it slipped into another bug.
     pub fn run(&mut self, shrink: impl Fn(&mut Self) -> Result<(), Stop>) -> Result<(), Stop> {
-        shrink(self)?;
-        let (mut good, mut bad) = (0, self.history.len() - 1);
-        if bad == 0 || self.keeps_bug(bad)? {
-            return Ok(());
-        }
-        let mut bisect = || {
-            while bad - good > 1 {
-                let middle = good.midpoint(bad);
-                *if self.keeps_bug(middle)? { &mut good } else { &mut bad } = middle;
+        let mut caution = FIRST_WARY_STEPS;
+        loop {
+            shrink(self)?;
+            let mut bad = self.history.len() - 1;
+            let verdict = if bad == self.good { Ok(true) } else { self.keeps_bug(bad) };
+            let has_slipped_before = caution > FIRST_WARY_STEPS;
+            if verdict == Ok(true) || (verdict.is_err() && !has_slipped_before) {
+                return verdict.map(drop);
             }
-            Ok(())
-        };
-        let bisected = bisect();
-        self.rejected.insert(self.history[bad].0.key);
-        self.history.truncate(good + 1);
-        (self.on_best)(&self.history[good].0.subject);
-        self.is_wary = true;
-        bisected.and_then(|()| shrink(self))
+            let bisected = verdict.and_then(|_| {
+                while bad - self.good > 1 {
+                    let middle = self.good.midpoint(bad);
+                    *if self.keeps_bug(middle)? { &mut self.good } else { &mut bad } = middle;
+                }
+                Ok(())
+            });
+            self.rejected.insert(self.history[bad].0.key);
+            self.history.truncate(self.good + 1);
+            (self.on_best)(&self.history[self.good].0.subject);
+            (self.wary_steps, caution) = (caution, caution * 4);
+            bisected?;
+        }
     }
 
     fn keeps_bug(&mut self, step: usize) -> Result<bool, Stop> {
@@ -225,9 +235,12 @@ impl<'a, T: Clone> Search<'a, T> {
         failing.sort_by_key(|(trial, _)| trial.candidate.size);
         for (Trial { draft, candidate, edit }, clue) in failing {
             let original = &self.history[0].0.subject;
-            if !self.is_wary || self.predicate.is_same_bug(original, &candidate.subject)? {
+            if self.wary_steps == 0 || self.predicate.is_same_bug(original, &candidate.subject)? {
                 (self.on_best)(&candidate.subject);
                 self.history.push((candidate, clue));
+                if self.wary_steps > 0 {
+                    (self.good, self.wary_steps) = (self.history.len() - 1, self.wary_steps - 1);
+                }
                 return Ok(Some((draft, edit)));
             }
             self.rejected.insert(candidate.key);
