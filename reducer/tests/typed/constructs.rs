@@ -237,6 +237,25 @@ fn an_operation_is_lifted_out_of_the_one_iteration_in_which_it_fails() {
 }
 
 #[test]
+fn a_buffer_that_is_read_again_takes_over_from_the_result() {
+    let case = case(
+        "__global__ void k(int *count, int *memory, int n) {
+           memory[n & 1] = n >> 1;
+           for (int i = 0; i < 2; i++) if (memory[i] == 7) ++*count;
+         }",
+        "{buffer: i32, len: 1}, {buffer: i32, len: 2}, {scalar: i32, value: 15}",
+    );
+    let stored_shift_ignored: Fault = |expr| {
+        if let ExprKind::Assign(_, place, value) = &mut expr.kind
+            && matches!(place.kind, ExprKind::Index(..))
+        {
+            shift_ignored(value);
+        }
+    };
+    check(&case, stored_shift_ignored, "k(int *out, int x) { out[0] = x >> 1; }");
+}
+
+#[test]
 fn one_thread_is_enough_once_it_has_what_the_others_gave_it() {
     let case = team(
         "__shared__ int tile[64];

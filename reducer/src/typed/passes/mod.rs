@@ -50,6 +50,7 @@ pub const CYCLE: &[Stage] = &[
             statements::inert,
             statements::remove_runs,
             results::look_earlier,
+            results::look_at_memory,
             values::whole,
             control::unwrap,
             control::one_iteration,

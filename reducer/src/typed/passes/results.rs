@@ -43,17 +43,50 @@ pub fn look_earlier(survey: &Survey, edits: &mut Edits) {
     }
 }
 
+/// A buffer that the kernel writes and reads again is on the way too.
+pub fn look_at_memory(survey: &Survey, edits: &mut Edits) {
+    let draft = &survey.draft;
+    for (id, _) in draft.buffers().filter(|each| draft.watched.is_some_and(|it| it != each.0)) {
+        if let (1.., true) = uses(draft, id) {
+            edits.add(move |draft| {
+                draft.watched = Some(id);
+                drop_stores(draft, |buffer| buffer != id);
+                Some(())
+            });
+        }
+    }
+}
+
+/// Drops the stores to the buffers that `is_dropped` picks, unless the kernel may read them again.
 pub fn drop_stores(draft: &mut Draft, is_dropped: impl Fn(LocalId) -> bool) {
-    let buffers: Vec<_> = draft.buffers().map(|each| each.0).filter(|&id| is_dropped(id)).collect();
+    let buffers = draft.buffers().map(|each| each.0);
+    let buffers: Vec<_> = buffers.filter(|&id| is_dropped(id) && !uses(draft, id).1).collect();
     retain(&mut draft.program[draft.kernel].body, &mut |stmt| {
-        let StmtKind::Expr(expr) = &stmt.kind else { return true };
-        let place = match &expr.kind {
-            ExprKind::Intrinsic(_, arguments) => arguments.first(),
-            _ => written_place(expr),
-        };
-        !place
-            .is_some_and(|it| matches!(root(it).kind, ExprKind::Local(id) if buffers.contains(&id)))
+        !stored_to(stmt).is_some_and(|id| buffers.contains(&id))
     });
+}
+
+/// How many statements store to `buffer`, and whether any other names it.
+fn uses(draft: &Draft, buffer: LocalId) -> (usize, bool) {
+    let (mut stores, mut is_read) = (0, false);
+    for stmt in &draft.program[draft.kernel].body {
+        stmt.walk(&mut |stmt| match stored_to(stmt) == Some(buffer) {
+            true => stores += 1,
+            false => is_read |= stmt.exprs().any(|expr| expr.mentions(buffer)),
+        });
+    }
+    (stores, is_read)
+}
+
+/// The variable or the pointer through which a statement stores.
+fn stored_to(stmt: &Stmt) -> Option<LocalId> {
+    let StmtKind::Expr(expr) = &stmt.kind else { return None };
+    let place = match &expr.kind {
+        ExprKind::Intrinsic(_, arguments) => arguments.first(),
+        _ => written_place(expr),
+    };
+    let ExprKind::Local(id) = root(place?).kind else { return None };
+    Some(id)
 }
 
 /// The type in which a `ty` is stored. A narrow integer would hide a wrong extension.
