@@ -1,9 +1,10 @@
 //! From one failing kernel to the files of a finding.
 
 use warpsmith_corpus::{Blame, Files, Finding, names};
-use warpsmith_judge::{Compiler, Kind, Outside, Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Evidence, Kind, Outside, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::count_tokens;
+use warpsmith_toolchains::Crash;
 
 use crate::features::Features;
 pub use crate::record::Exhibit;
@@ -74,7 +75,14 @@ pub fn identify(lab: &Lab, compiler: &dyn Compiler, reduced: &Exhibit) -> Result
             specialties: identity.specialties,
         } = Features::of(&reduced.subject.case.program);
         identity.is_site_narrow = finding.blame.as_ref().is_some_and(names_narrow_pass);
-        identity.is_vague = count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
+        identity.is_vague = identity.specialties.is_empty()
+            && count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
+        // A bug that damages memory ends in one function or another, by chance.
+        if let Evidence::Crash(Crash { pass: Some(pass), .. }) = &reduced.failure.evidence
+            && !identity.specialties.is_empty()
+        {
+            identity.site = format!("crash in {pass}");
+        }
     }
     finding.id = finding.identity.id();
     Ok(finding)

@@ -14,6 +14,7 @@ pub const REVERSIBLE: [BinaryOp; 3] = [Add, Xor, Sub];
 const MAX_DIGEST_WORK: u32 = 64;
 
 type IsLeaf<'a> = &'a dyn Fn(&Type) -> bool;
+type Visit<'a> = &'a dyn Fn(&mut Builder, Expr, (Expr, u32)) -> Expr;
 
 impl Builder<'_, '_> {
     /// A statement for each leaf in `source`, in loops over its arrays. `visit` also gets the leaf's
@@ -23,7 +24,7 @@ impl Builder<'_, '_> {
         source: Expr,
         first: (Expr, u32),
         is_leaf: IsLeaf,
-        visit: &dyn Fn(&mut Builder, Expr, (Expr, u32)) -> Expr,
+        visit: Visit,
     ) -> Block {
         let (computed, mut offset) = first;
         if is_leaf(&source.ty) {

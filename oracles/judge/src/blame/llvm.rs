@@ -93,7 +93,7 @@ impl<'a> Llvm<'a> {
     fn confirm(&self, run: Run) -> Result<Culprit, Error> {
         let Run { number, pass, stage } = run;
         let (before, after) = match stage {
-            Stage::CodeGenerator => self.dumps_around(number)?,
+            Stage::CodeGenerator => self.dumps_around(number, &pass)?,
             _ => (self.emit_ir(&self.limited(number - 1))?, self.emit_ir(&self.limited(number))?),
         };
         let suspect =
@@ -126,8 +126,33 @@ impl<'a> Llvm<'a> {
     }
 
     /// `-emit-llvm` stops before the code generator, so its IR can only be had from a log.
-    fn dumps_around(&self, number: usize) -> Result<(Option<String>, Option<String>), Error> {
-        let flags = ["-print-after-all", "-print-module-scope"];
+    fn dumps_around(
+        &self,
+        number: usize,
+        pass: &Pass,
+    ) -> Result<(Option<String>, Option<String>), Error> {
+        // Printing after every pass takes seconds, but needs no name that this release knows.
+        if let Some(name) = &pass.argument
+            && let dumps @ (Some(_), Some(_)) = self.dumps(
+                number,
+                &[&format!("-print-before={name}"), &format!("-print-after={name}")],
+            )?
+        {
+            return Ok(dumps);
+        }
+        if pass.is_selection() {
+            Ok((None, None))
+        } else {
+            self.dumps(number, &["-print-after-all"])
+        }
+    }
+
+    fn dumps(
+        &self,
+        number: usize,
+        flags: &[&str],
+    ) -> Result<(Option<String>, Option<String>), Error> {
+        let flags = [flags, &["-print-module-scope"]].concat();
         let log = self.log(&self.with_llvm_flags(&self.limited(number), &flags))?;
         let Some((before, after)) = log.split_once(&format!("{RUNNING}{number})")) else {
             return Ok((None, None));
