@@ -2,29 +2,16 @@
 //!
 //! `cargo bench --bench generator -- [KERNELS [FIRST_SEED]]`
 
-use std::collections::HashSet;
-
 use anyhow::{Context, ensure};
 use warpsmith_generator::{Profile, Tally, from_seed};
 use warpsmith_judge::host::Disagreement::{Differs, Stopped};
 use warpsmith_judge::{Subject, host};
-use warpsmith_kernel::Stmt;
-use warpsmith_reference::{Mask, Observer, run_with};
 use warpsmith_toolchains::{HostCompiler, Kind, Toolchains, thread_cpu_time};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const KERNELS_PER_HOST_PROGRAM: usize = 50;
-
-#[derive(Default)]
-struct Coverage(HashSet<*const Stmt>);
-
-impl Observer for Coverage {
-    fn statement(&mut self, stmt: &Stmt, _: &Mask) {
-        self.0.insert(stmt);
-    }
-}
 
 fn main() -> anyhow::Result<()> {
     let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
@@ -35,7 +22,7 @@ fn main() -> anyhow::Result<()> {
     let generate = |seed| {
         let generated = from_seed(seed, &Profile::default());
         tally += &generated.tally;
-        Subject { case: generated.case, steps: generated.steps }
+        generated.subject
     };
     let subjects: Vec<Subject> = (first..first + count).map(generate).collect();
     let milliseconds = mean((thread_cpu_time() - start).as_secs_f64() * 1e3);
@@ -47,16 +34,9 @@ fn main() -> anyhow::Result<()> {
         tally.restarts
     );
 
-    let (mut coverage, mut statements) = (Coverage::default(), 0);
-    for Subject { case, steps } in &subjects {
-        run_with(&case.program, &case.launch, *steps, Some(&mut coverage))?;
-        let bodies = case.program.functions.iter().flat_map(|function| &function.body);
-        bodies.for_each(|stmt| stmt.walk(&mut |_| statements += 1));
-    }
-    println!(
-        "{:.1}% of {statements} statements run",
-        100.0 * coverage.0.len() as f64 / f64::from(statements)
-    );
+    let (run, written): (Vec<_>, Vec<_>) = subjects.iter().map(Subject::statements_run).unzip();
+    let [run, written] = [run, written].map(|counts| counts.iter().sum::<usize>() as f64);
+    println!("{:.1}% of {written} statements run", 100.0 * run / written);
 
     let toolchains = Toolchains::from_environment();
     let gcc = toolchains.host_compiler().context("g++ was not found")?;
@@ -77,8 +57,7 @@ fn agrees(compiler: &HostCompiler, profile: &Profile, mut seeds: &[u64]) -> bool
     while !seeds.is_empty() {
         let generated =
             seeds.iter().take(KERNELS_PER_HOST_PROGRAM).map(|&seed| from_seed(seed, profile));
-        let subjects =
-            Vec::from_iter(generated.map(|it| Subject { case: it.case, steps: it.steps }));
+        let subjects = Vec::from_iter(generated.map(|it| it.subject));
         let mut checked = subjects.len();
         if let Err(error) = host::check(compiler, &subjects.iter().collect::<Vec<_>>()) {
             println!("{}, counting from seed {}: {error}", compiler.tool().name(), seeds[0]);

@@ -89,7 +89,7 @@ fn fails(subject: &Subject, faults: &[&str]) -> bool {
 
 fn hits(faults: &[&str]) -> impl Iterator<Item = Subject> {
     let generated = (0..2000).map(|seed| from_seed(seed, &Profile::default()));
-    let subjects = generated.map(|each| Subject { case: each.case, steps: each.steps });
+    let subjects = generated.map(|each| each.subject);
     subjects.filter(|subject| fails(subject, faults))
 }
 

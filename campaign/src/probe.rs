@@ -140,10 +140,7 @@ fn accept(
     examples: &[Generated],
     unproven: &mut Constructs,
 ) -> Result<(), Error> {
-    let subjects: Vec<Subject> = examples
-        .iter()
-        .map(|each| Subject { case: each.case.clone(), steps: each.steps })
-        .collect();
+    let subjects: Vec<Subject> = examples.iter().map(|each| each.subject.clone()).collect();
     let verdicts = judge.batch(compiler, &subjects.iter().collect::<Vec<_>>(), Scrutiny::Never)?;
     for (example, verdict) in examples.iter().zip(verdicts) {
         if !verdict

@@ -17,7 +17,7 @@ const MAX_OBJECT_BYTES: u32 = 4096;
 /// A generated kernel gives the reference's results through `builtin` and the simulator.
 pub fn generator(choices: &[u8], flags: &str) {
     let generated = generate(&mut Choices::from_bytes(choices), &Profile::plain_cuda());
-    require_agreement(&Subject { case: generated.case, steps: generated.steps }, flags);
+    require_agreement(&generated.subject, flags);
 }
 
 /// A text that parses prints as one that parses to the same, and if its kernel is defined on some

@@ -5,7 +5,7 @@
 
 use warpsmith_kernel::launch::{Arg, Launch};
 use warpsmith_kernel::{Block, Case};
-use warpsmith_reference::Violation;
+use warpsmith_reference::{Subject, Violation};
 
 use crate::builder::Builder;
 use crate::interface::{CANDIDATES, Interface, MAX_STEPS, Port, shares};
@@ -41,7 +41,10 @@ impl Builder<'_, '_> {
             let launch =
                 if self.is_team() { trial } else { compact(&self.interface, &trial, &cast) };
             let case = Case { program: self.program, launch };
-            return Some(Generated { case, steps: results.steps, tally: self.tally });
+            return Some(Generated {
+                subject: Subject { case, steps: results.steps },
+                tally: self.tally,
+            });
         }
         None
     }

@@ -19,7 +19,7 @@ mod settle;
 mod syntax;
 mod tally;
 
-use warpsmith_kernel::Case;
+use warpsmith_reference::Subject;
 
 use builder::Builder;
 pub use choices::Choices;
@@ -30,10 +30,7 @@ pub use tally::Tally;
 pub const THREADS: usize = 256;
 
 pub struct Generated {
-    /// The launch has `expect` on every output.
-    pub case: Case,
-    /// The reference needs no more steps than this.
-    pub steps: u64,
+    pub subject: Subject,
     pub tally: Tally,
 }
 

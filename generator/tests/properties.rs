@@ -7,30 +7,18 @@ use rand::{Rng, SeedableRng};
 use warpsmith_generator::{
     Choices, Generated, Profile, THREADS, Tally, from_seed, generate, optional_constructs,
 };
-use warpsmith_kernel::{Stmt, parse};
-use warpsmith_reference::{Mask, Observer, Outcome, run_with};
-
-#[derive(Default)]
-struct Coverage(HashSet<*const Stmt>);
-
-impl Observer for Coverage {
-    fn statement(&mut self, stmt: &Stmt, _: &Mask) {
-        self.0.insert(stmt);
-    }
-}
+use warpsmith_reference::Subject;
 
 /// Checks the kernel from its text, and returns how many of how many statements ran.
 fn check(generated: &Generated) -> (usize, usize) {
-    let (source, launch) = (generated.case.program.to_string(), &generated.case.launch);
-    let program = parse(&source).unwrap_or_else(|error| panic!("{error}\n{source}"));
+    let (source, launch) =
+        (generated.subject.case.program.to_string(), &generated.subject.case.launch);
+    let read_back =
+        Subject::parse(&source, launch.clone()).unwrap_or_else(|why| panic!("{why}\n{source}"));
+    let program = &read_back.case.program;
     assert_eq!(program.to_string(), source);
-
-    let mut coverage = Coverage::default();
-    let outcome = run_with(&program, launch, generated.steps, Some(&mut coverage)).unwrap();
-    let Outcome::Finished(results) = outcome else { panic!("{outcome:?}\n{source}") };
-    let mut rerun = launch.clone();
-    results.write_expectations(&mut rerun);
-    assert!(rerun == *launch, "the results differ from `expect`:\n{source}");
+    assert!(read_back.case.launch == *launch, "the results differ from `expect`:\n{source}");
+    assert!(read_back.steps <= generated.subject.steps, "{source}");
 
     let parameters = program[program.kernel(None).unwrap()].parameters();
     let inputs: Vec<Vec<u64>> = launch
@@ -41,13 +29,7 @@ fn check(generated: &Generated) -> (usize, usize) {
     let of_thread = |thread: usize| inputs.iter().map(|values| values[thread]).collect::<Vec<_>>();
     assert_eq!((0..THREADS).map(of_thread).collect::<HashSet<_>>().len(), THREADS);
 
-    let mut statements = 0;
-    program
-        .functions
-        .iter()
-        .flat_map(|f| &f.body)
-        .for_each(|stmt| stmt.walk(&mut |_| statements += 1));
-    (coverage.0.len(), statements)
+    read_back.statements_run()
 }
 
 #[test]
@@ -90,7 +72,7 @@ fn a_disabled_construct_is_never_written() {
 #[test]
 fn a_seed_always_gives_the_same_case() {
     for seed in 0..10 {
-        let [first, second] = [(); 2].map(|()| from_seed(seed, &Profile::default()).case);
+        let [first, second] = [(); 2].map(|()| from_seed(seed, &Profile::default()).subject.case);
         assert!(first.program == second.program && first.launch == second.launch);
     }
 }

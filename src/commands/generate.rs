@@ -47,7 +47,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         args.disable.iter().map(|construct| construct.0).chain(refused(&args.compilers)?);
     let profile = Profile { disabled: disabled.collect(), is_probe: false };
     (args.seed..end).into_par_iter().try_for_each(|seed| {
-        let (case, folder) = (from_seed(seed, &profile).case, args.out.join(seed.to_string()));
+        let (case, folder) =
+            (from_seed(seed, &profile).subject.case, args.out.join(seed.to_string()));
         fs::create_dir_all(&folder)
             .and_then(|()| fs::write(folder.join(names::KERNEL), case.program.to_string()))
             .and_then(|()| fs::write(folder.join(names::LAUNCH), case.launch.to_yaml()))

@@ -51,8 +51,7 @@ fn the_reference_agrees_with_the_host_and_the_sanitizers_are_silent() {
         [(&compiler, Profile::plain_cuda()), (&HostCompiler::new(clang), Profile::default())]
     {
         let generated = (0..60).map(|seed| from_seed(seed, &profile));
-        let subjects =
-            Vec::from_iter(generated.map(|it| Subject { case: it.case, steps: it.steps }));
+        let subjects = Vec::from_iter(generated.map(|it| it.subject));
         host::check(compiler, &subjects.iter().collect::<Vec<_>>()).unwrap();
     }
 

@@ -79,7 +79,7 @@ impl Hunt<'_> {
                 Some(bytes) => generate(&mut Choices::from_bytes(bytes), &profile),
                 None => from_seed(seed, &profile),
             };
-            let subject = Subject { case: generated.case, steps: generated.steps };
+            let subject = generated.subject;
             Specimen { seed, profile, subject, tally: generated.tally }
         };
         seeds.iter().map(specimen).collect()

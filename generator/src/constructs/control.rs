@@ -6,7 +6,9 @@ use warpsmith_reference::Mask;
 
 use super::place::{Use, is_int};
 use crate::builder::Builder;
-use crate::syntax::{assign, binary, call, constant, index, int, node, step, wrapped_below};
+use crate::syntax::{
+    assign, binary, call, constant, index, int, node, step, try_call, wrapped_below,
+};
 
 impl Builder<'_, '_> {
     fn new_label(&mut self) -> Label {
@@ -115,5 +117,5 @@ pub fn assumption(b: &mut Builder) -> Option<Block> {
         true if *range.start() >= 0 && ty.is_signed() => binary(Ge, value, int(0)),
         _ => binary(Lt, value, constant(ty, ty.holds(above).then_some(above as u64)?)),
     };
-    b.effect(crate::syntax::try_call("__builtin_assume", vec![promise])?)
+    b.effect(try_call("__builtin_assume", vec![promise])?)
 }

@@ -4,7 +4,8 @@ use warpsmith_kernel::{Block, Expr, ExprKind, Int, Intrinsic, Operation, Pure, S
 
 use super::place::Use;
 use crate::builder::Builder;
-use crate::syntax::{call, cast, convert, node};
+use crate::scope::{Root, Variable};
+use crate::syntax::{call, cast, convert, node, summary};
 
 impl Builder<'_, '_> {
     pub fn pick_intrinsic(&mut self, suits: impl Fn(Intrinsic) -> bool) -> Option<Intrinsic> {
@@ -97,7 +98,7 @@ pub fn read_only_load(b: &mut Builder) -> Option<Expr> {
         &is_loadable,
     )?;
     let place = b.place_in(variable, Use::Point, &is_loadable);
-    Some(crate::syntax::summary(call("__ldg", vec![b.node(ExprKind::AddressOf(place.into()))])))
+    Some(summary(call("__ldg", vec![b.node(ExprKind::AddressOf(place.into()))])))
 }
 
 /// `T r; bool o = __builtin_add_overflow(a, b, &r);`, on one type or on three.
@@ -111,10 +112,6 @@ pub fn overflow(b: &mut Builder, is_mixed: bool) -> Option<Block> {
     let name = format!("__builtin_{}_overflow", b.choices.pick(&["add", "sub", "mul"]));
     let declaration = b.stmt(StmtKind::Declare(local, None));
     let (flag, _) = b.name(call(&name, vec![left, right, address]));
-    b.scope.variables.push(crate::scope::Variable::new(
-        crate::scope::Root::Local(local),
-        result.into(),
-        true,
-    ));
+    b.scope.variables.push(Variable::new(Root::Local(local), result.into(), true));
     Some(vec![declaration, flag])
 }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use warpsmith_kernel::BinaryOp::{Add, Div, Ge, Gt, Le, Lt, Mul, Ne, Rem, Sub};
 use warpsmith_kernel::{Block, Expr, ExprKind, Int, LocalId, Loop, LoopForm, Stmt, StmtKind, Type};
 
-use super::UNROLLING;
 use super::parts::REVERSIBLE;
 use super::place::Use;
+use super::{UNROLLING, data, types};
 use crate::builder::Builder;
 use crate::scope::{Root, Variable};
 use crate::syntax::{assign, binary, cast, index, int, plus, step, wrapped_below};
@@ -187,8 +187,8 @@ pub fn stencil(b: &mut Builder) -> Option<Block> {
     let is_grid = |ty: &Type| matches!(ty, Type::Array(row, 2..) if matches!(&**row, Type::Array(element, 2..=6) if element.as_int().is_some()));
     let mut block = Block::new();
     if b.pick_variable(Use::Write, |_, _| true, &is_grid).is_none() {
-        let ty = super::types::array(b, 2);
-        block = b.attempt(|b| super::data::variable_of(b, ty))?;
+        let ty = types::array(b, 2);
+        block = b.attempt(|b| data::variable_of(b, ty))?;
     }
     let grid = b.place(Use::Write, &is_grid)?;
     let Type::Array(row, height) = grid.ty.clone() else { return None };

@@ -23,6 +23,7 @@ mod tables;
 mod threads;
 mod types;
 mod vector;
+mod wanted;
 mod wide;
 
 pub use call::Callable;

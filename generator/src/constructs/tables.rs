@@ -131,7 +131,7 @@ pub static CONDITIONS: Table<Expr> = Table { number: 2, rules: &[
 
 #[rustfmt::skip]
 pub static FLOAT_EXPRESSIONS: Table<Expr> = Table { number: 3, rules: &[
-    Essential.rule("float-read", 2, float::read),
+    Essential.rule("float-read", 2, wanted::read),
     Essential.rule("float-arithmetic", 8, float::arithmetic),
     Basic.rule("float-negation", 1, float::negation),
     Basic.rule("float-select", 3, float::select),
@@ -144,7 +144,7 @@ pub static FLOAT_EXPRESSIONS: Table<Expr> = Table { number: 3, rules: &[
 
 #[rustfmt::skip]
 pub static WIDE_EXPRESSIONS: Table<Expr> = Table { number: 4, rules: &[
-    Essential.rule("wide-read", 1, float::read),
+    Essential.rule("wide-read", 1, wanted::read),
     Essential.rule("wide-from-halves", 4, wide::from_halves),
     Basic.rule("wide-arithmetic", 8, wide::arithmetic).needs(INT128),
     Basic.rule("wide-shift", 4, wide::shift).needs(INT128),

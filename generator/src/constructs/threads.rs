@@ -2,15 +2,17 @@
 
 use warpsmith_kernel::BinaryOp::{Add, Lt, Mul, Sub, Xor};
 use warpsmith_kernel::{
-    Atomic, Axis, Block, Expr, ExprKind, Global, Int, Intrinsic, LocalId, Operation, Shuffle,
-    Space, Special, Stmt, StmtKind, Type,
+    Atomic, Axis, Block, Expr, ExprKind, Global, Int, Intrinsic, Local, LocalId, Operation,
+    Shuffle, Space, Special, Stmt, StmtKind, Type,
 };
 
 use super::place::Use;
 use crate::builder::Builder;
 use crate::interface::{SCOUTS, Team};
 use crate::scope::{Root, Variable};
-use crate::syntax::{assign, binary, call, cast, constant, index, int, node, wrapped_below};
+use crate::syntax::{
+    assign, binary, call, cast, constant, convert, index, int, node, wrapped_below,
+};
 
 const ACCUMULATORS: u32 = 4;
 
@@ -45,7 +47,7 @@ impl Builder<'_, '_> {
         for (slot, &name) in names.iter().enumerate() {
             let value = if slot == 0 { self.thread_in_block() } else { self.thread_in_grid() };
             let local = self.program[self.scope.function]
-                .add_local(warpsmith_kernel::Local::new(name.to_owned(), value.ty.clone()));
+                .add_local(Local::new(name.to_owned(), value.ty.clone()));
             block.push(self.stmt(StmtKind::Declare(local, Some(value))));
             self.scope.thread_numbers[slot] = Some(local);
         }
@@ -125,7 +127,7 @@ impl Builder<'_, '_> {
         let mut arguments = vec![mask];
         arguments.extend(parameters.get(1).map(|ty| match intrinsic.operation {
             Operation::Vote(_) => self.condition(),
-            Operation::Match => crate::syntax::convert(ty, wrapped_below(self.leaf(), 4)),
+            Operation::Match => convert(ty, wrapped_below(self.leaf(), 4)),
             _ => self.at_depth(1, |b| b.exact_operand(ty)),
         }));
         arguments.extend(parameters.get(2).map(|_| match (leader, self.choices.one_in(2)) {
@@ -263,7 +265,7 @@ pub fn own_atomic(b: &mut Builder) -> Option<Block> {
     let (ty, atomic) = (cell.ty.clone(), b.pick_intrinsic(|atomic| takes(atomic, &cell.ty))?);
     let mut arguments = vec![b.node(ExprKind::AddressOf(cell.clone().into()))];
     if atomic.parameters().len() == 3 {
-        arguments.push(crate::syntax::convert(&ty, binary(Xor, cell, wrapped_below(b.leaf(), 2))));
+        arguments.push(convert(&ty, binary(Xor, cell, wrapped_below(b.leaf(), 2))));
     }
     arguments.push(b.at_depth(1, |b| b.exact_operand(&ty)));
     Some(vec![b.name(node(ExprKind::Intrinsic(atomic, arguments))).0])

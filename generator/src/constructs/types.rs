@@ -110,15 +110,19 @@ impl Builder<'_, '_> {
 
     /// Whether `ty` or anything in it is `sought`.
     pub fn mentions(&self, ty: &Type, sought: &dyn Fn(&Type) -> bool) -> bool {
-        sought(ty)
-            || match ty {
-                Type::Array(element, _) => self.mentions(element, sought),
-                Type::Vector(vector) => sought(&vector.lane),
-                Type::Struct(id) => {
-                    self.program[*id].fields.iter().any(|field| self.mentions(&field.ty, sought))
-                }
-                _ => false,
+        self.find_in(ty, sought).is_some()
+    }
+
+    pub fn find_in<'t>(&'t self, ty: &'t Type, sought: &dyn Fn(&Type) -> bool) -> Option<&'t Type> {
+        match ty {
+            _ if sought(ty) => Some(ty),
+            Type::Array(element, _) => self.find_in(element, sought),
+            Type::Vector(vector) => self.find_in(&vector.lane, sought),
+            Type::Struct(id) => {
+                self.program[*id].fields.iter().find_map(|field| self.find_in(&field.ty, sought))
             }
+            _ => None,
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use super::place::Use;
 use super::types::known_vector;
 use crate::builder::Builder;
 use crate::syntax::{
-    binary, call, choose_lanes, convert, float_constant, index, int, node, summary, try_call, unary,
+    binary, call, choose_lanes, conditional, convert, float_constant, index, int, node, summary,
+    try_call, unary,
 };
 
 impl Builder<'_, '_> {
@@ -83,11 +84,7 @@ pub fn compare(b: &mut Builder) -> Option<Expr> {
 
 pub fn select(b: &mut Builder) -> Option<Expr> {
     if b.wanted_vector().is_of_bools() || b.choices.one_in(4) {
-        return Some(crate::syntax::conditional(
-            b.condition(),
-            b.wanted_operand(),
-            b.wanted_operand(),
-        ));
+        return Some(conditional(b.condition(), b.wanted_operand(), b.wanted_operand()));
     }
     let (first, second) = b.at_depth(0, |b| (b.wanted_operand(), b.wanted_operand()));
     let truths = binary(b.choices.pick(&COMPARISONS), first.clone(), second.clone());

@@ -17,8 +17,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use warpsmith_kernel::launch::Launch;
-use warpsmith_kernel::{Case, ParseError, parse};
-use warpsmith_reference::{LaunchError, Outcome, Reason, Violation};
+pub use warpsmith_reference::{Subject, Unfit};
 use warpsmith_toolchains::{Gpu, Ptxas};
 
 use batch::{Member, Trial};
@@ -41,14 +40,6 @@ pub struct Judge {
     opcodes: Mutex<BTreeSet<String>>,
 }
 
-/// A case that the reference has run to its end, with the results in `expect`.
-#[derive(Clone, Debug)]
-pub struct Subject {
-    pub case: Case,
-    /// What the reference needed. PTX that takes far more is taken to hang.
-    pub steps: u64,
-}
-
 /// A fault of the machine, of the user's request or of ours. It is never a compiler's bug.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,19 +47,6 @@ pub enum Error {
     Toolchain(#[from] warpsmith_toolchains::Error),
     #[error(transparent)]
     Flag(#[from] warpsmith_backend::FlagError),
-}
-
-/// Why a program cannot be held against a compiler.
-#[derive(Debug, thiserror::Error)]
-pub enum Unfit {
-    #[error(transparent)]
-    OutsideSubset(#[from] ParseError),
-    #[error(transparent)]
-    Launch(#[from] LaunchError),
-    #[error("the kernel has undefined behaviour: {0}")]
-    Undefined(Violation),
-    #[error(transparent)]
-    Inconclusive(Reason),
 }
 
 impl Judge {
@@ -158,24 +136,6 @@ impl Judge {
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
         Trial { judge: self, compiler }.single(Arc::from(source), launch, steps, scrutiny)
-    }
-}
-
-impl Subject {
-    /// Runs `case` on the reference, and replaces any `expect` with its results.
-    pub fn new(mut case: Case) -> Result<Self, Unfit> {
-        match warpsmith_reference::run(&case.program, &case.launch)? {
-            Outcome::Finished(results) => {
-                results.write_expectations(&mut case.launch);
-                Ok(Self { case, steps: results.steps })
-            }
-            Outcome::Undefined(violation) => Err(Unfit::Undefined(violation)),
-            Outcome::Inconclusive(reason) => Err(Unfit::Inconclusive(reason)),
-        }
-    }
-
-    pub fn parse(source: &str, launch: Launch) -> Result<Self, Unfit> {
-        Self::new(Case { program: parse(source)?, launch })
     }
 }
 

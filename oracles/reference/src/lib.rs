@@ -15,6 +15,7 @@ mod memory;
 mod outcome;
 mod results;
 mod stepper;
+mod subject;
 
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Expr, Program, Stmt};
@@ -25,6 +26,7 @@ pub use lanes::{Lanes, Mask};
 pub use outcome::{Access, Fault, Integer, Outcome, Reason, Thread, Violation};
 pub use results::Results;
 pub use stepper::{Checkpoint, Stepper};
+pub use subject::{Subject, Unfit};
 
 /// A few seconds' work for the widest block.
 pub const DEFAULT_MAX_STEPS: u64 = 5_000_000;

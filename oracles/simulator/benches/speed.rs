@@ -86,7 +86,7 @@ fn campaign(clang: &Compiler) -> Fallible<bool> {
     let mut source = String::new();
     let mut launches = Vec::new();
     for seed in 0..BATCH {
-        let case = warpsmith_generator::from_seed(seed, &Profile::plain_cuda()).case;
+        let case = warpsmith_generator::from_seed(seed, &Profile::plain_cuda()).subject.case;
         case.program.print_prefixed(&format!("k{seed}_"), &mut source);
         launches.push(case.launch);
     }

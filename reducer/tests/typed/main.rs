@@ -110,7 +110,7 @@ fn reduce(case: &Case, predicate: &mut dyn Predicate<Case>) -> Case {
 }
 
 fn hits(faults: &[Fault]) -> impl Iterator<Item = Case> {
-    let cases = (0..).map(|seed| from_seed(seed, &Profile::default()).case);
+    let cases = (0..).map(|seed| from_seed(seed, &Profile::default()).subject.case);
     cases.filter(|case| miscompile(case, faults) != Answer::Differs)
 }
 

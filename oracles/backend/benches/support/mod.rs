@@ -21,7 +21,7 @@ pub fn numbers<const N: usize>(mut defaults: [u64; N]) -> [u64; N] {
 }
 
 pub fn generate(seed: u64) -> Case {
-    from_seed(seed, &Profile::plain_cuda()).case
+    from_seed(seed, &Profile::plain_cuda()).subject.case
 }
 
 /// One source for all of `cases`. Their launches then name their kernels in it.

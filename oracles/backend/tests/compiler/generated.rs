@@ -8,7 +8,7 @@ use crate::verdict::Verdict;
 #[test]
 fn they_agree_with_the_reference_at_each_level() {
     for seed in 0..60 {
-        let case = from_seed(seed, &Profile::plain_cuda()).case;
+        let case = from_seed(seed, &Profile::plain_cuda()).subject.case;
         for level in Level::ALL {
             let options = Options { level, verify_each: true, ..Options::default() };
             let verdict = Verdict::of_builtin(&case, &options);
@@ -20,7 +20,7 @@ fn they_agree_with_the_reference_at_each_level() {
 #[test]
 fn they_agree_wherever_the_pipeline_is_cut_off() {
     for seed in 1000..1003 {
-        let case = from_seed(seed, &Profile::plain_cuda()).case;
+        let case = from_seed(seed, &Profile::plain_cuda()).subject.case;
         let runs = pass_runs(&case.program, &Options::default()).unwrap();
         let changes: Vec<_> = (1..).zip(runs).filter(|(_, run)| run.has_changed).collect();
         assert!(changes.len() >= 8, "seed {seed} gives the optimizer too little to do");

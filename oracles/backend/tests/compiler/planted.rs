@@ -44,7 +44,7 @@ fn bisection_ends_at_the_pass_of_each_fault() {
 #[test]
 fn all_faults_together_leave_valid_ir() {
     for (seed, level) in (0..45).zip(Level::ALL[1..].iter().copied().cycle()) {
-        let program = from_seed(seed, &Profile::plain_cuda()).case.program;
+        let program = from_seed(seed, &Profile::plain_cuda()).subject.case.program;
         let planted = PLANTED_FAULTS.iter().collect();
         let options = Options { level, planted, verify_each: true, ..Options::default() };
         assert_eq!(compile_program(&program, &options).err(), None, "seed {seed}");
