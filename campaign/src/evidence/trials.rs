@@ -3,7 +3,7 @@
 use warpsmith_corpus::{Outcome, Trial};
 use warpsmith_judge::blame::{Inquiry, tolerate};
 use warpsmith_judge::{Compiler, Family, Outside, Setup, Verdict};
-use warpsmith_toolchains::{Kind, PtxasLevel, shell_line};
+use warpsmith_toolchains::{Arch, Kind, Options, PtxasLevel, shell_line};
 
 use crate::lab::hardware_of;
 use crate::{Error, build_of};
@@ -21,8 +21,11 @@ pub fn trials(inquiry: &Inquiry) -> Result<Vec<Trial>, Error> {
         return Ok(PtxasLevel::ALL.into_iter().filter(|&it| it <= failing).map(trial).collect());
     }
     let mut trials = vec![Trial { compiler: build_of(inquiry.compiler), outcome: Outcome::Fails }];
+    let arch = arch_to_try(inquiry)?;
     for spec in relatives(inquiry) {
-        let Some(compiler) = like_the_accused(inquiry, &shell_line(&spec))? else { continue };
+        let Some(compiler) = like_the_accused(inquiry, &shell_line(&spec), &arch)? else {
+            continue;
+        };
         let build = build_of(&*compiler);
         if trials.iter().any(|trial| trial.compiler.name == build.name) {
             continue;
@@ -37,6 +40,18 @@ pub fn trials(inquiry: &Inquiry) -> Result<Vec<Trial>, Error> {
     }
     trials.sort_by(|a, b| a.compiler.cmp(&b.compiler));
     Ok(trials)
+}
+
+/// Older releases know no new architecture. So they get the usual one, if the bug shows there too.
+fn arch_to_try(inquiry: &Inquiry) -> Result<Arch, Error> {
+    let (description, usual) = (inquiry.compiler.description(), Arch::default());
+    if description.arch != usual
+        && let Some(compiler) = like_the_accused(inquiry, &description.spec, &usual)?
+        && inquiry.recurs(&*compiler, inquiry.source)?
+    {
+        return Ok(usual);
+    }
+    Ok(description.arch.clone())
 }
 
 /// The words of each spec to try.
@@ -60,15 +75,19 @@ fn relatives(inquiry: &Inquiry) -> Vec<Vec<String>> {
     specs
 }
 
-/// The compiler of `spec`, for the same target, language and headers.
-fn like_the_accused(inquiry: &Inquiry, spec: &str) -> Result<Option<Box<dyn Compiler>>, Error> {
-    let setup = Setup { arch: inquiry.compiler.description().arch.clone(), ..Setup::default() };
+/// The compiler of `spec`, for the same language and headers.
+fn like_the_accused(
+    inquiry: &Inquiry,
+    spec: &str,
+    arch: &Arch,
+) -> Result<Option<Box<dyn Compiler>>, Error> {
+    let setup = Setup { arch: arch.clone(), ..Setup::default() };
     let Some(accused) = Outside::of(inquiry.compiler) else {
         return Ok(tolerate(setup.compiler(inquiry.toolchains, spec))?);
     };
     Ok(tolerate(inquiry.toolchains.compiler(spec))?.map(|compiler| {
         let mut compiler = Outside::new(compiler, &setup);
-        compiler.options = accused.options.clone();
+        compiler.options = Options { arch: arch.clone(), ..accused.options.clone() };
         Box::new(compiler) as _
     }))
 }

@@ -114,7 +114,11 @@ fn elementwise(
 }
 
 fn flow(ty: Type) -> Flow {
-    if matches!(ty, Type::F16x2 | Type::Bf16x2) { Flow::Pairwise } else { Flow::Opaque }
+    if matches!(ty, Type::F16x2 | Type::Bf16x2 | Type::F32x2) {
+        Flow::Pairwise
+    } else {
+        Flow::Opaque
+    }
 }
 
 fn exact(

@@ -21,7 +21,7 @@ pub enum Flow {
     /// The low bits of a product, to which a third source is added.
     Multiply,
     Select,
-    /// Each 16-bit half of the result depends on that half of the sources.
+    /// Each half of the result depends on that half of the sources.
     Pairwise,
     /// The result depends on the 16 bits of the sources that start at this bit.
     Half(u32),
@@ -116,7 +116,8 @@ impl Flow {
             Self::Select => [b.flaws, a.flaws][c.value as usize],
             Self::Pairwise => {
                 let flaws = a.flaws | b.flaws | c.flaws;
-                [0xffff, 0xffff_0000].into_iter().filter(|half| flaws & half != 0).sum()
+                let low = u64::MAX >> (64 - ty.bits() / 2);
+                [low, low << (ty.bits() / 2)].into_iter().filter(|half| flaws & half != 0).sum()
             }
             Self::Half(shift) => unless((a.flaws | b.flaws) >> shift & 0xffff == 0),
             Self::Packs => unless(a.flaws == 0) << 16 | unless(b.flaws == 0) & 0xffff,

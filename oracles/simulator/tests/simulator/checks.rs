@@ -145,6 +145,10 @@ fn an_undefined_value_is_reported_where_it_is_observed() {
         Uninitialized,
         "call (%r1), f; st.u32 [%out], %r1; --- .func (.reg .b32 r) f() { <<||mov.u32 r, 1;>> }",
     );
+    alone(
+        Uninitialized,
+        "mov.b64 %d1, {%t, %r2}; add.rn.f32x2 %d1, %d1, %d1; mov.b64 {<<_, %r1||%r1, _>>}, %d1; st.u32 [%out], %r1;",
+    );
     alone(UnspecifiedValue, "div.u32 %r1, 1, %t; <<st.u32 [%out], %r1;||>>");
     kernel(1, "st.u32 [%out], %r1; st.u32 [%out], 7;").gives(&[7]);
 }
