@@ -19,6 +19,9 @@ const RIVAL_SHAPES: [&[&str]; 5] = [
     &["pointer-argument", "indexed-store"],
 ];
 
+/// How the specialties end that say where a value goes.
+const MOVES: [&str; 3] = ["-call", "-initializer", "-view"];
+
 /// Shapes that any bug may need, to keep a value from being folded.
 const SCAFFOLDING: [&str; 5] = ["branch", "switch", "loop", "computed-index", "indexed-store"];
 
@@ -128,7 +131,12 @@ impl Identity {
         let is_bare =
             |each: &Self| each.operations.is_empty() && each.shapes.iter().all(is_scaffolding);
         if !self.specialties.is_empty() || !other.specialties.is_empty() {
-            !self.specialties.is_disjoint(&other.specialties)
+            // Where both move something unusual, what they compute with it is only to show it.
+            let is_move = |word: &String| MOVES.iter().any(|end| word.ends_with(end));
+            let both_move = [self, other].iter().all(|each| each.specialties.iter().any(is_move));
+            self.specialties
+                .intersection(&other.specialties)
+                .any(|word| !both_move || is_move(word))
         } else if !self.operations.is_empty() && !other.operations.is_empty() {
             is_same_arithmetic(&self.operations, &other.operations)
         } else {
@@ -248,6 +256,12 @@ mod tests {
             |word: &str, text| Identity { specialties: [word.to_owned()].into(), ..identity(text) };
         assert!(special("union-call", "p: divide /").matches(&special("union-call", "p: mask /")));
         assert!(!special("union-call", "p: mask /").matches(&special("vector-call", "p: mask /")));
+        let with_sum = |word: &str| Identity {
+            specialties: [word, "vector-add"].map(String::from).into(),
+            ..identity("p: /")
+        };
+        assert!(with_sum("vector-call").matches(&special("vector-call", "p: /")));
+        assert!(!with_sum("vector-call").matches(&with_sum("vector-initializer")));
         assert!(!special("union-call", "p: mask /").matches(&identity("p: mask /")));
     }
 

@@ -75,9 +75,8 @@ impl Features {
             is_bare && features.shapes.iter().all(|shape| shape == "branch" || shape == "loop");
         features.operations.extend((converts && is_alone).then(|| "conversion".to_owned()));
         let [computed, moved, held] = specialty::specialties(program);
-        let held = if is_bare { held } else { Words::new() };
-        features.specialties =
-            [computed, moved, held].into_iter().find(|words| !words.is_empty()).unwrap_or_default();
+        let used = &computed | &moved;
+        features.specialties = if used.is_empty() && is_bare { held } else { used };
         features
     }
 }

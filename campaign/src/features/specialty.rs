@@ -9,8 +9,7 @@ use super::{is_rotation, operator};
 /// Vectors of this size are copied by a loop and not by instructions.
 const LARGE_VECTOR_BYTES: u32 = 128;
 
-/// From the most telling to the least. To compute with a vector it must be got from somewhere, so
-/// where it comes from counts only if nothing is done with it.
+/// To compute with a vector or to pass it on, a kernel must hold it, so that counts only alone.
 #[derive(Default)]
 struct Specialties {
     computed: Words,
@@ -18,7 +17,7 @@ struct Specialties {
     held: Words,
 }
 
-/// The words for `program`, the most telling kind first.
+/// The words for what `program` computes, what it moves and what it holds.
 pub fn specialties(program: &Program) -> [Words; 3] {
     let mut found = Specialties::default();
     for global in program.globals.iter().filter(|global| global.init.is_some()) {
@@ -77,11 +76,20 @@ impl Specialties {
             ) => {
                 self.computed.insert(format!("{material}-{}", operator(expr).unwrap_or("mask")));
             }
+            // A vector of `bool` has no other way in or out.
+            (ExprKind::ConvertLanes(..), Some("bool-vector")) => {
+                self.held.extend(["bool-vector".to_owned()])
+            }
             (ExprKind::ConvertLanes(..), Some(material)) => {
                 self.computed.insert(format!("{material}-conversion"));
             }
             (ExprKind::Cast(..) | ExprKind::Implicit(_), Some(material)) if *operand != expr.ty => {
-                self.moved.insert(format!("{material}-conversion"));
+                self.held.insert(format!("{material}-cast"));
+            }
+            (ExprKind::Aggregate(Type::Vector(vector), lanes), Some("vector")) => {
+                let computed = lanes.iter().filter(|lane| lane.number_constant().is_none()).count();
+                let is_mixed = (1..vector.lanes as usize).contains(&computed);
+                self.computed.extend(is_mixed.then(|| "vector-partly-constant".to_owned()));
             }
             (ExprKind::Member(..) | ExprKind::Index(..), _) if operand.has_parts() => {
                 let material =

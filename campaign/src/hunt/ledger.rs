@@ -16,7 +16,8 @@ use super::steering::{Census, Steering};
 use super::worker::Specimen;
 use crate::{Error, build_of};
 
-/// The shares of the jobs' time up to which hits that look known, and any hits, are looked into.
+/// The shares of the jobs' time up to which hits that look known are sampled freely, and any hits
+/// are looked into.
 const SHARE_FOR_KNOWN: f64 = 0.1;
 const SHARE_FOR_NEW: f64 = 0.22;
 /// A short campaign is not held to the second share.

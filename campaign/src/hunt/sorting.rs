@@ -40,15 +40,17 @@ impl Ledger {
             return if is_dropped { Worth::Nothing } else { Worth::Reduction };
         };
         let finding = self.finding(id);
-        // The sample thins as the finding is confirmed.
-        let is_sampled = lot(hit.seed, 1 + finding.confirmed_hits() / 4) == 0;
+        // The sample thins as the finding is confirmed, and sooner when time is short.
+        let confirmed = finding.confirmed_hits();
+        let thinning =
+            if allowance == Allowance::Ample { confirmed / 4 } else { confirmed * confirmed };
         let worth = match allowance {
             // While strangers wait, time is better spent on them.
             _ if finding.identity.is_told_by_site || !self.waiting.is_empty() => Worth::Nothing,
             Allowance::Spent => Worth::Nothing,
             // A bug with nothing telling about it looks like many a hit, until that is bisected.
             _ if !hit.is_bisected && !finding.identity.traits.is_telling => Worth::Bisection,
-            Allowance::Ample if is_sampled => Worth::Reduction,
+            _ if lot(hit.seed, 1 + thinning) == 0 => Worth::Reduction,
             _ => Worth::Nothing,
         };
         if worth == Worth::Nothing {
