@@ -1,12 +1,11 @@
 //! From one failing kernel to the files of a finding.
 
-use warpsmith_corpus::{Blame, Files, Finding, names};
-use warpsmith_judge::{Compiler, Evidence, Kind, Outside, Scrutiny, Subject, Verdict};
+use warpsmith_corpus::{Blame, Files, Finding, Stage, names};
+use warpsmith_judge::{Compiler, Kind, Outside, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::count_tokens;
-use warpsmith_toolchains::Crash;
 
-use crate::features::Features;
+use crate::features::{self, Features};
 pub use crate::record::Exhibit;
 use crate::{Error, Lab, evidence};
 
@@ -68,22 +67,24 @@ pub fn identify(lab: &Lab, compiler: &dyn Compiler, reduced: &Exhibit) -> Result
     finding.identity.site = reduced.failure.signature().unwrap_or_else(blamed);
     let identity = &mut finding.identity;
     identity.is_told_by_site = reduced.failure.has_specific_signature();
+    let program = &reduced.subject.case.program;
+    let Features { operations, shapes, specialties } = Features::of(program);
     if !identity.is_told_by_site {
-        Features {
-            operations: identity.operations,
-            shapes: identity.shapes,
-            specialties: identity.specialties,
-        } = Features::of(&reduced.subject.case.program);
+        (identity.operations, identity.shapes) = (operations, shapes);
         identity.is_site_narrow = finding.blame.as_ref().is_some_and(names_narrow_pass);
-        identity.is_vague = identity.specialties.is_empty()
-            && count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
-        // A bug that damages memory ends in one function or another, by chance.
-        if let Evidence::Crash(Crash { pass: Some(pass), .. }) = &reduced.failure.evidence
-            && !identity.specialties.is_empty()
-        {
-            identity.site = format!("crash in {pass}");
-        }
+        identity.is_vague =
+            specialties.is_empty() && count_tokens(&reduced.failure.source) > MAX_TELLING_TOKENS;
     }
+    identity.specialties = specialties;
+    // What ptxas says of an indirect call is about its prototype, and not about the types in it.
+    let is_prototype =
+        reduced.failure.kind() == Kind::InvalidPtx && features::calls_indirectly(program);
+    identity.is_in_lowering = !is_prototype
+        && finding.blame.as_ref().is_some_and(|blame| {
+            blame.stage != Stage::Optimizer
+                && !names_narrow_pass(blame)
+                && !identity.specialties.is_empty()
+        });
     finding.id = finding.identity.id();
     Ok(finding)
 }

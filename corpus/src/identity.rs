@@ -41,6 +41,9 @@ pub struct Identity {
     /// The site is a pass with one job, and not a collection of rules or a whole stage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_site_narrow: bool,
+    /// It needs no optional pass, so the fault is in how some type is laid out or passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_lowering: bool,
     /// The reduction stalled, most often because the kernel has two bugs, so its words say nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_vague: bool,
@@ -99,7 +102,11 @@ impl Identity {
             _ if self.is_site_narrow && other.is_site_narrow => !self.contradicts(other),
             _ => self.resembles(other),
         };
-        is_alike && (&self.family, &self.site) == (&other.family, &other.site)
+        // A type that is lowered wrongly crashes one release here, and miscompiles there.
+        let is_same_lowering = self.is_in_lowering
+            && other.is_in_lowering
+            && self.specialties.intersection(&other.specialties).any(|word| is_move(word));
+        self.family == other.family && ((is_alike && self.site == other.site) || is_same_lowering)
     }
 
     /// A pass with one job has few bugs, each of which many kinds of source can reach. So two cases
@@ -132,8 +139,8 @@ impl Identity {
             |each: &Self| each.operations.is_empty() && each.shapes.iter().all(is_scaffolding);
         if !self.specialties.is_empty() || !other.specialties.is_empty() {
             // Where both move something unusual, what they compute with it is only to show it.
-            let is_move = |word: &String| MOVES.iter().any(|end| word.ends_with(end));
-            let both_move = [self, other].iter().all(|each| each.specialties.iter().any(is_move));
+            let both_move =
+                [self, other].iter().all(|each| each.specialties.iter().any(|word| is_move(word)));
             self.specialties
                 .intersection(&other.specialties)
                 .any(|word| !both_move || is_move(word))
@@ -148,9 +155,8 @@ impl Identity {
     /// The words that best say what the bug is about.
     pub fn words(&self) -> impl Iterator<Item = &String> {
         let is_special = !self.specialties.is_empty();
-        self.specialties
-            .iter()
-            .chain(self.operations.iter().chain(&self.shapes).filter(move |_| !is_special))
+        let ordinary = self.operations.iter().chain(&self.shapes).filter(move |_| !is_special);
+        self.specialties.iter().chain(ordinary).filter(|_| !self.is_told_by_site)
     }
 
     /// Whether its traits say enough that a hit which has them all is likely to be this bug.
@@ -187,7 +193,9 @@ impl Identity {
                 let kept: Words = unopposed.flat_map(|(a, b)| a.into_iter().chain(b)).collect();
                 self.operations = &self.operations & &other.operations;
                 self.shapes = &(&self.shapes & &other.shapes) | &kept;
-                self.specialties = &self.specialties & &other.specialties;
+                if !self.is_told_by_site {
+                    self.specialties = &self.specialties & &other.specialties;
+                }
                 self.traits.absorb(&other.traits);
             }
         }
@@ -204,6 +212,10 @@ impl Identity {
             });
         format!("{}-{:010x}", self.family, (hash ^ hash >> 40) & 0xff_ffff_ffff)
     }
+}
+
+fn is_move(specialty: &str) -> bool {
+    MOVES.iter().any(|end| specialty.ends_with(end))
 }
 
 fn is_scaffolding(shape: &String) -> bool {
@@ -263,6 +275,24 @@ mod tests {
         assert!(with_sum("vector-call").matches(&special("vector-call", "p: /")));
         assert!(!with_sum("vector-call").matches(&with_sum("vector-initializer")));
         assert!(!special("union-call", "p: mask /").matches(&identity("p: mask /")));
+    }
+
+    #[test]
+    fn a_type_that_is_lowered_wrongly_is_one_bug_whatever_comes_of_it() {
+        let lowered = |word: &str, text| Identity {
+            is_in_lowering: true,
+            specialties: [word.to_owned()].into(),
+            ..identity(text)
+        };
+        assert!(
+            lowered("union-call", "a crash: /").matches(&lowered("union-call", "front end: /"))
+        );
+        assert!(
+            !lowered("union-call", "a crash: /").matches(&lowered("packed-call", "front end: /"))
+        );
+        assert!(
+            !lowered("vector-add", "a crash: /").matches(&lowered("vector-add", "front end: /"))
+        );
     }
 
     #[test]

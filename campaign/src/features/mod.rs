@@ -34,6 +34,19 @@ pub fn all_words(program: &Program) -> Words {
     specialty::specialties(program).into_iter().chain([operations, shapes]).flatten().collect()
 }
 
+pub fn calls_indirectly(program: &Program) -> bool {
+    let mut is_found = false;
+    let mut note = |expr: &Expr| {
+        is_found |= matches!(&expr.kind, ExprKind::Call(callee, _) if !matches!(callee.kind, ExprKind::Function(_)));
+    };
+    program
+        .functions
+        .iter()
+        .flat_map(|function| &function.body)
+        .for_each(|stmt| stmt.walk_exprs(&mut note));
+    is_found
+}
+
 /// Whether some union is used through two of its members. Braces use the first.
 pub fn may_pun(program: &Program) -> bool {
     let mut used = BTreeSet::new();

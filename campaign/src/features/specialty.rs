@@ -86,10 +86,12 @@ impl Specialties {
             (ExprKind::Cast(..) | ExprKind::Implicit(_), Some(material)) if *operand != expr.ty => {
                 self.held.insert(format!("{material}-cast"));
             }
-            (ExprKind::Aggregate(Type::Vector(vector), lanes), Some("vector")) => {
+            (ExprKind::Aggregate(Type::Vector(vector), lanes), Some(material))
+                if !vector.is_of_bools() =>
+            {
                 let computed = lanes.iter().filter(|lane| lane.number_constant().is_none()).count();
                 let is_mixed = (1..vector.lanes as usize).contains(&computed);
-                self.computed.extend(is_mixed.then(|| "vector-partly-constant".to_owned()));
+                self.computed.extend(is_mixed.then(|| format!("{material}-partly-constant")));
             }
             (ExprKind::Member(..) | ExprKind::Index(..), _) if operand.has_parts() => {
                 let material =
@@ -123,7 +125,13 @@ fn material(program: &Program, ty: &Type) -> Option<&'static str> {
     match ty.innermost() {
         Type::Vector(vector) if vector.is_of_bools() => Some("bool-vector"),
         Type::Vector(vector) if vector.size() >= LARGE_VECTOR_BYTES => Some("large-vector"),
-        Type::Vector(_) => Some("vector"),
+        // The reducer makes lanes `int` if it can, and a GPU packs the others in ways of their own.
+        Type::Vector(vector) => Some(match (&vector.lane, vector.lane_bits()) {
+            (Type::Float(_), _) => "float-vector",
+            (_, 8) => "byte-vector",
+            (_, 16) => "short-vector",
+            _ => "vector",
+        }),
         Type::Float(Float::Half | Float::BFloat) => Some("short-float"),
         Type::Float(_) => Some("float"),
         Type::Struct(id) if program[*id].form.is_union => Some("union"),
