@@ -104,5 +104,10 @@ fn what_never_ends_is_stopped() {
         "__global__ void k() { for (volatile unsigned i = 0;;) i = i + 1; }\nint main() { k<<<1, 1>>>(); }",
         "may never end",
     );
+    let asks =
+        "#include <unistd.h>\nint main() { for (;;) cudaDeviceSynchronize(), usleep(1000); }";
+    home.write("asks.cu", asks)
+        .triage("asks.cu", &["--timeout", "200ms"])
+        .expect(4, "ran out of time");
     stopped("a.ll", "; RUN: sleep 600\n", "ran out of time");
 }

@@ -1,8 +1,10 @@
 //! Faults of the source, and correct programs that look as if they had one.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use rayon::prelude::*;
+use warpsmith_toolchains::{Kind, Toolchains};
 
 use crate::{Home, about, entries};
 
@@ -76,6 +78,37 @@ fn headers_macros_and_the_standard_pass_through() {
 }
 
 #[test]
+#[ignore = "needs clang-22"]
+fn clang_alone_is_enough_for_a_file_that_needs_no_headers() {
+    let (home, clang) = (
+        Home::without_tools(),
+        Toolchains::from_environment().find_release(Kind::Clang, 22).unwrap(),
+    );
+    fs::create_dir_all(home.path(".local/share/warpsmith/toolchains/bin")).unwrap();
+    symlink(clang.path, home.path(".local/share/warpsmith/toolchains/bin/clang-22")).unwrap();
+    let source = "#include <cuda_runtime.h>\n#include <cassert>\n#include <cstdio>\n\
+        __global__ void k(int *out) {\n  printf(\"got %d\\n\", *out);\n  assert(*out == WANTED);\n}\n";
+    home.write("launch.yaml", PLAIN_LAUNCH).write("a.cu", source);
+    home.triage("a.cu", &["-DWANTED=0"]).expect(0, "got 0");
+    assert_eq!(home.triage("a.cu", &["-DWANTED=1"]).expect(3, "assertion-failed").json["line"], 6);
+    home.write("a.cu", "#include <cuda_fp16.h>")
+        .triage("a.cu", &[])
+        .expect(2, "The CUDA headers were not found");
+}
+
+#[test]
+#[ignore = "needs clang and nvcc"]
+fn nvcc_builds_the_main_that_clang_refuses() {
+    let home = Home::new();
+    let source = "#ifdef __clang__\n#error\n#endif\n__managed__ int count = 4;\n\
+        __global__ void k(int *v) { v[count] = 1; }\nint main() {\n  int *v;\n  cudaMalloc(&v, 16);\n  k<<<1, 1>>>(v);\n}\n";
+    assert_eq!(
+        home.write("a.cu", source).triage("a.cu", &[]).expect(3, "offset 16").json["line"],
+        5
+    );
+}
+
+#[test]
 #[ignore = "needs clang and nvcc"]
 fn fusion_explains_an_expect_from_a_real_gpu() {
     let home = Home::new();
@@ -88,6 +121,8 @@ fn fusion_explains_an_expect_from_a_real_gpu() {
     home.write("launch.yaml", launch("0x28800000"))
         .triage("a.cu", &[])
         .expect(0, "fused multiply-add");
+    home.write("plain.cu", "__global__ void k(float *v) { v[0] = v[0] * v[0] - v[1]; }");
+    home.triage("plain.cu", &[]).expect(0, "fused multiply-add");
     let ran = home.write("launch.yaml", launch("7")).triage("a.cu", &[]);
     assert!(ran.expect(4, "may itself be wrong").at_fault().is_empty());
 }

@@ -1,5 +1,6 @@
-//! Finds two accesses that break a promise on which optimizers rely: `__restrict__`, or that an
-//! object is used through its own type.
+//! Finds the faults that do no harm until an optimizer relies on their absence: a broken
+//! `__restrict__`, an object that is used through another type than its own, and the read of a
+//! local that was never written, even if its value is then dropped.
 //!
 //! Every access in the user's code is logged, and the log is read in order. A pointer is followed
 //! through locals and into calls, but not through memory, and only a parameter's `__restrict__` is known.
@@ -21,6 +22,7 @@ const MAX_BYTES: usize = 1 << 22;
 pub struct Conflicts {
     pub restrict: Option<Diagnosis>,
     pub types: Option<Diagnosis>,
+    pub garbage: Option<Diagnosis>,
     /// Whether every launch was read to its end.
     pub is_complete: bool,
 }
@@ -110,7 +112,7 @@ impl<'a> Stack<'a> {
 
 impl<'a> History<'a> {
     fn add(&mut self, access: &LoggedAccess, conflicts: &mut Conflicts) {
-        let &LoggedAccess { address, space, bytes, site, thread } = access;
+        let &LoggedAccess { address, space, bytes, is_unwritten, site, thread } = access;
         let owner = match space {
             Space::Local => thread,
             Space::Shared => Thread { thread: [0; 3], ..thread },
@@ -143,6 +145,10 @@ impl<'a> History<'a> {
             Some(Site::Touch(touch)) => {
                 let (bases, event) =
                     (stack.bases(touch.base.as_ref()), Event { touch, thread, base: None });
+                let is_number = touch.tag.is_some_and(|tag| !self.facts.metadata.is_raw(tag));
+                if is_unwritten && !touch.is_write && is_number && conflicts.garbage.is_none() {
+                    conflicts.garbage = Some(self.garbage_diagnosis(event));
+                }
                 for byte in bytes {
                     if let Some(earlier) =
                         self.clash_of_types(byte, event).filter(|_| conflicts.types.is_none())
@@ -192,6 +198,17 @@ impl<'a> History<'a> {
             known.push(event);
         }
         clash
+    }
+
+    fn garbage_diagnosis(&self, Event { touch, thread, .. }: Event) -> Diagnosis {
+        let mut diagnosis =
+            Diagnosis::new("uninitialized", "a variable is read before it is written");
+        diagnosis.mark(self.source, &touch.place, format!("in {thread}"));
+        diagnosis.notes.push(
+            "the value is dropped later, but an optimizer may assume that no thread gets here"
+                .to_owned(),
+        );
+        diagnosis
     }
 
     fn type_diagnosis(&self, earlier: Event, later: Event) -> Diagnosis {

@@ -1,21 +1,25 @@
 //! Looks for undefined behaviour in a source that the reference cannot vouch for.
 //!
 //! The instrumented build can itself be miscompiled. So a fault that only the simulator sees is put
-//! to a second compiler, and stands only if that does not run clean.
+//! to a second compiler, and stands only if that does not run clean. One bug can be in several
+//! releases, so where an `expect` can tell which build is right, all are asked.
 
 use std::sync::Arc;
 
 use warpsmith_kernel::launch::Launch;
-use warpsmith_simulator::{Fault, Role, Undefined, Violation, ViolationKind};
+use warpsmith_simulator::{Fault, Place, Role, Undefined, Use, Violation, ViolationKind};
 use warpsmith_toolchains::Kind;
 
 use crate::Error;
+use crate::compare::{Comparison, Leeway, compare};
 use crate::contender::Contender;
 use crate::diagnosis::Diagnosis;
 use crate::host;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Results};
 use crate::workload::{Purpose, Workload};
 use crate::workshop::{Build, Workshop};
+
+const OLDEST_CLANG: u32 = 13;
 
 /// What starts the kernels.
 pub enum Starter {
@@ -36,6 +40,8 @@ pub struct Session {
 pub struct Check {
     pub checker: Checker,
     pub session: Session,
+    /// The fault that another build has, if nothing says which of the two is right.
+    dispute: Option<String>,
 }
 
 #[derive(Clone)]
@@ -84,23 +90,24 @@ impl Checker {
         Some(Self { build: workshop.build(&contender).ok()?, contender, is_instrumented: false })
     }
 
-    /// Those who can give a second opinion on `violation`, each built when it is asked.
+    /// Those who can give a second opinion on `violation`, each built when it is asked: nvcc, and
+    /// then the other releases of clang, newest first.
     fn peers<'a>(
         &'a self,
         workshop: &'a Workshop,
         violation: &Violation,
     ) -> impl Iterator<Item = Self> + 'a {
-        let own = self.contender.outside().map(|outside| outside.compiler.tool().version.major);
-        let nvcc = (self.is_instrumented && !self.sees_alone(violation)).then_some("nvcc -G");
-        let other_release = std::iter::once_with(move || {
-            let older = (own? - 10..own?)
-                .rev()
-                .find_map(|it| workshop.tools.toolchains().find_release(Kind::Clang, it));
-            Self::instrumented(workshop, &older.filter(|_| self.is_instrumented)?.path)
-        });
-        nvcc.into_iter()
-            .filter_map(|spec| Self::plain(workshop, spec))
-            .chain(other_release.flatten())
+        let own = self
+            .contender
+            .outside()
+            .filter(|_| self.is_instrumented)
+            .map(|it| it.compiler.tool().version.major);
+        let nvcc = own.filter(|_| !self.sees_alone(violation)).map(|_| "nvcc -G");
+        let older = own.into_iter().flat_map(|own| (OLDEST_CLANG..own).rev());
+        let clangs = older
+            .filter_map(|release| workshop.tools.toolchains().find_release(Kind::Clang, release));
+        let nvcc = nvcc.into_iter().filter_map(|spec| Self::plain(workshop, spec));
+        nvcc.chain(clangs.filter_map(|clang| Self::instrumented(workshop, &clang.path)))
     }
 
     /// Whether the fault needs our instrumentation to show. Even with `-G`, nvcc keeps a function's
@@ -108,17 +115,15 @@ impl Checker {
     fn sees_alone(&self, violation: &Violation) -> bool {
         match &violation.fault {
             Fault::OutOfBounds { access } => access.is_local(),
-            Fault::UseAfterScope { .. } => true,
+            Fault::Sanitized(_) | Fault::UseAfterScope { .. } | Fault::SkippedBarrier { .. } => {
+                true
+            }
             _ => self.reads_unwritten_variable(violation),
         }
     }
 
     pub fn reads_unwritten_variable(&self, violation: &Violation) -> bool {
-        let read = violation
-            .related
-            .iter()
-            .find(|it| it.role == Role::Source)
-            .map_or(&violation.place, |it| &it.place);
+        let read = first_read(violation);
         matches!(violation.fault, Fault::UndefinedValue { value: Undefined::Uninitialized, .. })
             && read
                 .source
@@ -151,51 +156,107 @@ impl Starter {
     }
 }
 
+impl Session {
+    /// A thread that runs ahead of a missing barrier finds garbage, and stops there before the race
+    /// shows. Gives the purpose of the run that shows the fault.
+    fn trace_garbage_to_race(&mut self, workshop: &Workshop, build: &Build) -> Purpose {
+        let tools = workshop.tools;
+        if let Outcome::Fault(garbage) = &self.outcome
+            && let Fault::UndefinedValue {
+                value: Undefined::Uninitialized,
+                used: Use::Branch | Use::Address,
+            } = garbage.fault
+            && let Outcome::Fault(race) =
+                self.workload.run_logging(build, Purpose::SeekingRaces, tools.work(), &mut |_| {})
+            && race.kind() == ViolationKind::DataRace
+            && race.place == *first_read(garbage)
+        {
+            (self.diagnosis, self.outcome) =
+                (Some(Diagnosis::of_simulator(&race, &tools.source)), Outcome::Fault(race));
+            return Purpose::SeekingRaces;
+        }
+        Purpose::Checking
+    }
+}
+
+/// Where the garbage that `violation` is about was loaded.
+fn first_read(violation: &Violation) -> &Place {
+    violation
+        .related
+        .iter()
+        .find(|it| it.role == Role::Source)
+        .map_or(&violation.place, |it| &it.place)
+}
+
 impl Check {
     pub fn run(workshop: &Workshop, checker: Checker, starter: &Starter) -> Result<Self, Error> {
         let mut session = starter.start(workshop, &checker.build)?;
+        let purpose = session.trace_garbage_to_race(workshop, &checker.build);
         let (Outcome::Fault(violation), Some(diagnosis)) =
             (&session.outcome, &mut session.diagnosis)
         else {
-            return Ok(Self { checker, session });
+            return Ok(Self { checker, session, dispute: None });
         };
-        if matches!(violation.fault, Fault::Sanitized(_)) {
-            return Ok(Self { checker, session });
-        }
-        let mut confirmation =
-            format!("this is unconfirmed: only the build by {} could be checked", checker.name());
-        for peer in checker.peers(workshop, violation) {
+        let stated = session.workload.launch().and_then(Results::stated_by);
+        let is_sanitized = matches!(violation.fault, Fault::Sanitized(_));
+        let mut seconder = None;
+        for peer in checker.peers(workshop, violation).take(if is_sanitized && stated.is_none() {
+            0
+        } else {
+            usize::MAX
+        }) {
             match session.workload.run_logging(
                 &peer.build,
-                Purpose::Checking,
+                purpose,
                 workshop.tools.work(),
                 &mut |_| {},
             ) {
                 Outcome::Fault(theirs) if theirs.kind() == violation.kind() => {
-                    confirmation = format!("{} and {} both show it", checker.name(), peer.name());
-                    break;
+                    seconder.get_or_insert(peer.name());
+                    if stated.is_none() || !peer.is_instrumented {
+                        break;
+                    }
                 }
                 // The peer has garbage too, and only takes it for padding.
                 Outcome::Finished(results)
                     if violation.kind() == ViolationKind::Uninitialized
                         && results.has_garbage() => {}
-                Outcome::Finished(_) => {
-                    let mut second = starter.start(workshop, &peer.build)?;
-                    let (ours, theirs, fault) = (checker.name(), peer.name(), diagnosis.summary());
-                    second.notes.push(format!("under {ours}, but not under {theirs}, {fault}"));
-                    return Ok(Self { checker: peer, session: second });
+                Outcome::Finished(results) => {
+                    let is_right = stated.as_ref().is_some_and(|it| {
+                        compare(it, &results, Leeway::default()) == Comparison::Same
+                    });
+                    if is_right || seconder.is_none() && !is_sanitized {
+                        let mut session = starter.start(workshop, &peer.build)?;
+                        let (ours, theirs, fault) =
+                            (checker.name(), peer.name(), diagnosis.summary());
+                        let dispute = format!("under {ours}, but not under {theirs}, {fault}");
+                        session.notes.extend(is_right.then(|| dispute.clone()));
+                        return Ok(Self {
+                            checker: peer,
+                            session,
+                            dispute: (!is_right).then_some(dispute),
+                        });
+                    }
                 }
                 _ => {}
             }
         }
-        diagnosis.notes.push(confirmation);
-        Ok(Self { checker, session })
+        diagnosis.notes.extend((!is_sanitized).then(|| match seconder {
+            Some(seconder) => format!("{} and {seconder} both show it", checker.name()),
+            None => format!(
+                "this is unconfirmed: only the build by {} could be checked",
+                checker.name()
+            ),
+        }));
+        Ok(Self { checker, session, dispute: None })
     }
 
     /// Why the source cannot be called defined, though no fault was found.
     pub fn gap(&self) -> Option<String> {
         Some(match &self.session.outcome {
-            Outcome::Finished(_) if self.checker.is_instrumented => return None,
+            Outcome::Finished(_) if self.checker.is_instrumented || self.dispute.is_some() => {
+                return self.dispute.clone();
+            }
             Outcome::Finished(_) => format!(
                 "no clang could check the source, and {} does not show overflows, shifts or overruns of locals",
                 self.checker.name()

@@ -7,7 +7,7 @@ use warpsmith_kernel::launch::Launch;
 use warpsmith_reference as reference;
 
 use crate::check::{Check, Checker, Starter};
-use crate::compare::{Comparison, Leeway, compare};
+use crate::compare::Leeway;
 use crate::contender::Contender;
 use crate::diagnosis::Diagnosis;
 use crate::outcome::{Outcome, Results};
@@ -69,12 +69,11 @@ impl Case<'_> {
             Some(Ok(subject)) => {
                 self.workshop.build_all(self.contenders)?;
                 let right = Results::stated_by(&subject.case.launch).unwrap_or_default();
-                let right = Arc::new(Results { is_stated: true, ..right });
-                return Ok(mind_expect(
-                    launch,
-                    &right,
-                    trial(Footing::Reference(right.clone())).hold(),
-                ));
+                return Ok(trial(Footing::Reference(Arc::new(Results {
+                    is_stated: true,
+                    ..right
+                })))
+                .hold());
             }
             Some(Err(Unfit::Undefined(violation))) => {
                 let diagnosis = Diagnosis::of_reference(&violation, launch, source);
@@ -121,7 +120,7 @@ impl Case<'_> {
     fn checked(self, check: Check, suspicion: Option<Diagnosis>) -> Result<Report, Error> {
         let source = &self.workshop.tools.source;
         let footing = check.gap().map_or(Footing::Checked, Footing::Open);
-        let Check { checker, session } = check;
+        let Check { checker, session, .. } = check;
         if let Outcome::Misfit(why) = session.outcome {
             return Err(Error::Launch { file: source.name.clone(), why });
         }
@@ -150,7 +149,6 @@ impl Case<'_> {
                 trial.blame_the_source(first)
             }
             (Some(diagnosis), _) => trial.blame_the_source(diagnosis),
-            (None, Some(race)) if race.kind == "data-race" => trial.blame_the_source(race),
             (None, suspicion) => {
                 (trial.checker, trial.suspicion) = (Some((checker, results.cloned())), suspicion);
                 let report = trial.hold();
@@ -205,23 +203,13 @@ fn may_be_harmless(violation: &reference::Violation, text: &str) -> bool {
         operand.strip_suffix('&').is_some_and(|it| it.trim_end().ends_with(['=', '(', ',']));
     match violation.fault.kind() {
         "out-of-bounds" => at.starts_with(['+', '-', '&']) || takes_address,
+        // `__float2int_rn` and its kin saturate.
+        "float-cast-overflow" => {
+            at.starts_with("__")
+                || operand.len() < before.len() && before[operand.len()..].contains("__")
+        }
         kind => {
             ["data-race", "uninitialized", "bad-warp-mask", "unrelated-pointers"].contains(&kind)
         }
     }
-}
-
-/// An `expect` that the reference contradicts is the user's mistake, and no compiler's.
-fn mind_expect(launch: &Launch, right: &Results, mut report: Report) -> Report {
-    let comparison =
-        Results::stated_by(launch).map(|stated| compare(&stated, right, Leeway::default()));
-    if let Some(Comparison::Different(how)) = comparison {
-        let message =
-            format!("the source is defined, but does not compute what the launch expects: {how}");
-        match report.verdict {
-            Verdict::Ok => (report.verdict, report.message) = (Verdict::Inconclusive, message),
-            _ => report.notes.push(message),
-        }
-    }
-    report
 }

@@ -157,6 +157,13 @@ fn message(fault: &Fault) -> String {
         Fault::OutOfBounds { access } if access.address < 1 << 12 && access.object.is_none() => {
             format!("{fault}: the pointer is null")
         }
+        // Every variable that a pointer can reach has a name of its own.
+        Fault::OutOfBounds { access }
+            if access.object.as_ref().is_some_and(|(name, ..)| name.contains("__local_depot")) =>
+        {
+            "the access reaches no live variable: the function that had it may have returned"
+                .to_owned()
+        }
         Fault::BarrierDivergence { .. } => {
             "threads of one block wait at different barriers".to_owned()
         }

@@ -116,6 +116,7 @@ impl Results {
     pub fn add_launch<T>(&mut self, module: &Module, run: &Run<T>) {
         self.printed.extend(&run.output);
         self.is_steered |= run.steered_by.is_some();
+        self.depends_on_order |= run.statistics.has_contended_atomics;
         self.last_opcodes = run.opcodes.names(module).map(str::to_owned).collect();
         self.opcodes.extend(self.last_opcodes.iter().cloned());
         self.longest_thread = self.longest_thread.max(run.statistics.longest_thread);

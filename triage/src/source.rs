@@ -62,6 +62,10 @@ impl Source {
         self.texts().map(|text| words(&code(text)).filter(|&each| each == word).count()).sum()
     }
 
+    pub fn has_assembly(&self) -> bool {
+        ["asm", "__asm", "__asm__"].iter().any(|word| self.uses(word) > 0)
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &String> {
         [&self.text].into_iter().chain(self.headers.values())
     }

@@ -11,6 +11,7 @@ use warpsmith_toolchains::{
     Toolchains,
 };
 
+use crate::render::printable;
 use crate::source::Source;
 use crate::{Error, Request};
 
@@ -18,6 +19,9 @@ const COMPATIBILITY: &str = "warpsmith_compatibility.h";
 /// The names that `compatibility.h` is about.
 const COMPATIBILITY_WORDS: &[&str] =
     &["__managed__", "new", "delete", "__dp4a", "__dp2a_lo", "__dp2a_hi"];
+
+const LIBC: &str = "warpsmith_libc.h";
+const LIBC_WORDS: &[&str] = &["printf", "malloc", "assert", "new"];
 
 /// Kernels include these out of habit. Without an SDK, the prelude stands in for them.
 const HABITUAL_HEADERS: &[&str] = &["cuda.h", "cuda_runtime.h", "device_launch_parameters.h"];
@@ -58,6 +62,7 @@ impl Tools {
 
         let kit = Scratch::new()?;
         kit.write(COMPATIBILITY, include_str!("compatibility.h"))?;
+        kit.write(LIBC, include_str!("libc.h"))?;
         HABITUAL_HEADERS.iter().try_for_each(|name| kit.write(name, ""))?;
         let mut obstacle = None;
         match Confinement::new() {
@@ -142,10 +147,13 @@ impl Tools {
                     add(&["-include", &format!("{kit}/{COMPATIBILITY}")]);
                 }
             }
-            (Kind::Clang, None)
-                if HABITUAL_HEADERS.iter().any(|name| self.source.text.contains(name)) =>
-            {
-                add(&["-idirafter", &kit.to_string()]);
+            (Kind::Clang, None) => {
+                if HABITUAL_HEADERS.iter().any(|name| self.source.text.contains(name)) {
+                    add(&["-idirafter", &kit.to_string()]);
+                }
+                if self.sdk.is_none() && uses_any(LIBC_WORDS) {
+                    add(&["-include", &format!("{kit}/{LIBC}")]);
+                }
             }
             _ => {}
         }
@@ -153,12 +161,16 @@ impl Tools {
     }
 
     pub fn does_not_compile(&self, spec: &str, message: &str) -> Error {
-        let (file, message) = (self.source.name.clone(), self.source.in_users_terms(message));
-        Error::DoesNotCompile {
-            file,
-            spec: spec.to_owned(),
-            message: crate::render::printable(&message),
+        let mut message = printable(&self.source.in_users_terms(message));
+        if self.source.format == Format::Cuda && self.sdk.is_none() {
+            let (missing, kind) = if self.newest_clang().is_some() {
+                ("The CUDA headers were", Kind::Nvcc)
+            } else {
+                ("clang was", Kind::Clang)
+            };
+            message += &format!("\n{missing} not found; {}", kind.remedy(None));
         }
+        Error::DoesNotCompile { file: self.source.name.clone(), spec: spec.to_owned(), message }
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Workload {
 pub enum Purpose {
     /// An unoptimized build looks for faults of the source, so garbage counts wherever it shows.
     Checking,
+    /// The same build runs on past garbage, to see whether another thread was yet to write it.
+    SeekingRaces,
     /// A build is compared with others. Garbage counts only if it changes a result.
     Comparing,
     /// The PTX is itself the program, and may have been optimized.
@@ -77,15 +79,16 @@ impl Workload {
 
 impl Purpose {
     pub fn options(self, work: u64) -> Options {
-        let (strict_loads, lenient_branches) = (self == Self::Checking, self == Self::Comparing);
-        Options { work, steps: work / 16, strict_loads, lenient_branches, ..Options::default() }
+        let strict_loads = matches!(self, Self::Checking | Self::SeekingRaces);
+        let lenient_steering = matches!(self, Self::Comparing | Self::SeekingRaces);
+        Options { work, steps: work / 8, strict_loads, lenient_steering, ..Options::default() }
     }
 }
 
+/// Atomics that several threads use matter only if the code looks at who came first.
 pub fn finished(mut results: Results, build: &Build) -> Outcome {
     results.depends_on_order = results.has_run(|opcode| opcode.starts_with("activemask"))
-        || results.has_run(|opcode| opcode.starts_with("atom"))
-            && uses_order_of_atomics(&build.ptx);
+        || results.depends_on_order && uses_order_of_atomics(&build.ptx);
     Outcome::Finished(results.into())
 }
 

@@ -21,9 +21,10 @@ const PLAIN_HEADERS: &[&str] = &["stdint", "stddef", "limits", "float", "stdbool
 /// Larger PTX is only parsed by ptxas, not assembled.
 const MAX_ASSEMBLED_BYTES: usize = 128 << 10;
 
-/// What ptxas says when it is the source or our choice of target that is at fault.
-const NOT_THE_COMPILERS: &[&str] =
-    &["Unresolved extern", "requires .target", "requires PTX ISA", "not supported on .target"];
+/// What ptxas says of an instruction that the target does not have.
+const TOO_NEW: &[&str] = &["requires .target", "not supported on .target"];
+/// What it says of a file that needs linking, or of the PTX version that we chose.
+const NOT_THE_COMPILERS: &[&str] = &["Unresolved extern", "requires PTX ISA"];
 
 pub struct Workshop<'a> {
     pub tools: &'a Tools,
@@ -117,7 +118,9 @@ impl<'a> Workshop<'a> {
             let options = self.tools.options(compiler, sdk);
             (text_of(compiler.compiler.compile(text, &options)), options)
         };
-        match (sdk.is_none() || !needs_sdk(text)).then(|| attempt(None)) {
+        match (sdk.is_none() || !needs_sdk(text) && compiler.options.sdk.is_none())
+            .then(|| attempt(None))
+        {
             Some((Err(Outcome::Refused(_)), _)) if sdk.is_some() => attempt(sdk),
             Some(result) => result,
             None => attempt(sdk),
@@ -156,17 +159,15 @@ impl<'a> Workshop<'a> {
         } else {
             ptxas.check(ptx, limits)
         };
-        match validity {
-            Ok(Validity::Rejected(message))
-                if NOT_THE_COMPILERS.iter().any(|it| message.contains(it)) =>
-            {
-                Ok(())
-            }
-            Ok(Validity::Rejected(message)) if self.may_be_the_authors(ptx, &message) => {
-                Err(Outcome::Refused(message))
-            }
-            Ok(Validity::Rejected(message)) => Err(Outcome::InvalidPtx(message)),
-            _ => Ok(()),
+        let Ok(Validity::Rejected(message)) = validity else { return Ok(()) };
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        let is_asked_for = says(TOO_NEW) && self.text.contains("nvvm");
+        if says(NOT_THE_COMPILERS) {
+            Ok(())
+        } else if is_asked_for || self.may_be_the_authors(ptx, &message) {
+            Err(Outcome::Refused(message))
+        } else {
+            Err(Outcome::InvalidPtx(message))
         }
     }
 
@@ -177,13 +178,12 @@ impl<'a> Workshop<'a> {
             .and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
         let before: Vec<&str> = ptx.lines().take(line.unwrap_or(0)).collect();
         let marker = before.iter().rev().find(|line| line.contains(" inline asm"));
-        marker.is_some_and(|line| line.contains("begin"))
-            || ["asm", "__asm", "__asm__"].iter().any(|word| self.tools.source.uses(word) > 0)
+        marker.is_some_and(|line| line.contains("begin")) || self.tools.source.has_assembly()
     }
 }
 
 /// Whether the text would fail without the SDK's headers, or could mean something else.
-fn needs_sdk(text: &str) -> bool {
+pub fn needs_sdk(text: &str) -> bool {
     let mut includes =
         text.lines().filter(|line| line.trim_start().starts_with('#') && line.contains("include"));
     includes.any(|line| !PLAIN_HEADERS.iter().any(|name| line.contains(name)))

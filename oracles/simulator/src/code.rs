@@ -9,6 +9,10 @@ use crate::registers::Reg;
 /// sanitizer's, so that garbage which the program throws away is not reported there.
 pub const UNOBSERVED_PRAGMA: &str = "warpsmith_unobserved";
 
+/// In a kernel, this says that its source has no early return. A thread that exits while others
+/// wait at a barrier has then gone around that barrier.
+pub const NO_EARLY_RETURN_PRAGMA: &str = "warpsmith_no_early_return";
+
 pub struct Op {
     pub action: Action,
     pub guard: Option<Guard>,

@@ -24,9 +24,9 @@ pub struct Options {
     /// Report a racing load at once, not when its value is used. This is only right for
     /// unoptimized PTX, in which no load is speculative.
     pub strict_loads: bool,
-    /// Let a branch on a value that was never written go whichever way it happens to. This suits
-    /// optimized PTX of a source that is known to be defined, where both ways lead to one result.
-    pub lenient_branches: bool,
+    /// Let a value that was never written decide a branch or an address as it happens to. This suits
+    /// optimized PTX of a source that is known to be defined, where all ways lead to one result.
+    pub lenient_steering: bool,
 }
 
 impl Default for Options {
@@ -36,7 +36,7 @@ impl Default for Options {
             work: u64::MAX,
             trace: None,
             strict_loads: false,
-            lenient_branches: false,
+            lenient_steering: false,
         }
     }
 }

@@ -24,7 +24,7 @@ mod registers;
 mod report;
 
 pub use address::{RESERVED_ADDRESSES, Space, is_module_address};
-pub use code::UNOBSERVED_PRAGMA;
+pub use code::{NO_EARLY_RETURN_PRAGMA, UNOBSERVED_PRAGMA};
 pub use device::{Device, KernelCall, MemoryError, Options};
 pub use launch::{LaunchError, explain, run};
 pub use module::{Kernel, Module};

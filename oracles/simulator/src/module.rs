@@ -52,6 +52,8 @@ pub(crate) struct Function {
     pub specials: Vec<(Reg, Special)>,
     /// The variables whose address is used.
     pub locals: Vec<Local>,
+    /// See [`crate::NO_EARLY_RETURN_PRAGMA`].
+    pub has_no_early_return: bool,
     /// From `.maxntid`.
     pub max_threads: Option<u64>,
     /// From `.reqntid`.

@@ -53,4 +53,8 @@ int main() {
   for (int i = 0; i < n; i++)
     if (host[i] != want[i] || count != n) abort();
   CHECK(cudaFreeHost(host));
+
+  CHECK(cudaHostRegister(want.data(), n * sizeof(int), 0));
+  CHECK(cudaHostUnregister(want.data()));
+  CHECK(cudaMemcpy(device, want.data(), n * sizeof(int), cudaMemcpyHostToDevice));
 }

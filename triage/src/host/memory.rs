@@ -31,6 +31,8 @@ pub struct Allocations {
     mirrors: Vec<Mirror>,
     /// The addresses that are used up, from the start of [`ADDRESSES`].
     used: u64,
+    /// How many the host has made.
+    count: u64,
     /// Whether a kernel has run since the mirrors were last brought down.
     are_stale: bool,
 }
@@ -176,6 +178,10 @@ impl Server<'_> {
             Some(allocation) => allocation.is_freed = true,
             None => return Ok(if address == 0 { Ok(0) } else { Err(Invalid::Value) }),
         }
+        // Memory that was only registered goes back to being the host's own.
+        if !is_ours(address) {
+            self.allocations.all.remove(&address);
+        }
         self.allocations.mirrors.retain(|mirror| mirror.device != address);
         self.play(Step::Free { address }).map(|()| Ok(0))
     }
@@ -283,10 +289,8 @@ impl Server<'_> {
 
     fn add(&mut self, address: u64, bytes: u64, memory_type: u64) -> Result<(), Halt> {
         self.play(Step::Allocate { address, bytes })?;
-        let name = format!(
-            "allocation {}",
-            self.allocations.all.keys().filter(|&&it| !is_module_address(it)).count() + 1
-        );
+        self.allocations.count += 1;
+        let name = format!("allocation {}", self.allocations.count);
         self.allocations
             .all
             .insert(address, Allocation { bytes, name, memory_type, is_freed: false });

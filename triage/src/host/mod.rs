@@ -1,28 +1,27 @@
 //! Builds a program's host code against the stand-in runtime, and runs its `main()`.
 
 mod memory;
+mod recipe;
 mod server;
 mod wire;
 
-use std::collections::BTreeSet;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::AtomicU64;
 
 use warpsmith_simulator::{Fault, SourceLine};
-use warpsmith_toolchains::{
-    self as toolchains, Ending, Finished, HostProgram, Kind, Language, Scratch,
-};
+use warpsmith_toolchains::{self as toolchains, Ending, Finished, HostProgram, Kind, Scratch};
 
 use crate::Error;
 use crate::check::Session;
 use crate::contender::Contender;
 use crate::diagnosis::Diagnosis;
-use crate::outcome::{Outcome, first_error};
+use crate::outcome::Outcome;
 use crate::recording::Step;
 use crate::tools::Tools;
 use crate::workload::{Workload, finished};
 use crate::workshop::{Build, Workshop};
+use recipe::Recipe;
 use server::{Halt, Server};
 use wire::Wire;
 
@@ -32,68 +31,32 @@ const OUTPUT_BYTES: usize = 64 << 10;
 pub struct Program(HostProgram);
 
 impl Program {
-    /// Gives the program, or why there is none.
+    /// Gives the program, or why there is none. nvcc builds it where clang is missing or refuses.
     pub fn build(workshop: &Workshop) -> Result<Result<Self, String>, Error> {
         let tools = workshop.tools;
-        let clang = tools.newest_clang().and_then(|clang| Contender::witness(tools, &clang.name()));
-        let (Some(clang), Some(sdk)) = (clang.as_ref().and_then(Contender::outside), &tools.sdk)
-        else {
-            return Ok(Err(format!(
-                "main() needs clang and the CUDA headers to run: {}",
-                Kind::Clang.remedy(None)
-            )));
+        let Some(sdk) = &tools.sdk else {
+            return Ok(Err(format!("main() needs the CUDA headers: {}", Kind::Nvcc.remedy(None))));
         };
         if let Some(refusal) = tools.refusal_to_run("main()") {
             return Ok(Err(refusal));
         }
-        let (folder, options, source) =
-            (Scratch::new()?, tools.options(clang, Some(sdk)), Language::Cuda.file_name());
-        let files = [
-            (source, workshop.text),
-            ("runtime.cpp", include_str!("runtime.cpp")),
-            ("no.fatbin", "\0"),
-        ];
-        for file in clang.compiler.support_files(&options) {
-            folder.write(file.name, (file.text)(workshop.text))?;
-        }
-        files.into_iter().try_for_each(|(name, text)| folder.write(name, text))?;
-
-        // clang registers the kernels only if it has some GPU code to embed.
-        let program = clang.compiler.host_job(&options).args([
-            "-Xclang",
-            "-fcuda-include-gpubinary",
-            "-Xclang",
-            "no.fatbin",
-        ]);
-        let program = program.args([
-            "-gline-tables-only",
-            "-gdwarf-4",
-            "-c",
-            "-x",
-            "cuda",
-            source,
-            "-o",
-            "main.o",
-        ]);
-        let plain = || {
-            clang.compiler.host_job(&toolchains::Options { flags: Vec::new(), ..options.clone() })
-        };
-        let runtime = plain().args([
-            format!("-I{}/include", sdk.root.display()),
-            format!("-DWARPSMITH_ARCH={}", tools.request.arch.number()),
-        ]);
-        let runtime = runtime.args(["-c", "runtime.cpp", "-o", "runtime.o"]);
-        for job in [
-            program,
-            runtime,
-            plain().args(["main.o", "runtime.o", "-no-pie", "-pthread", "-ldl", "-o", "main"]),
-        ] {
-            let finished = job.run(&folder)?;
-            if !finished.succeeded() {
-                return Ok(Err(tools.source.in_users_terms(&why_not_built(&finished))));
+        let mut why = None;
+        for spec in
+            tools.newest_clang().map(|clang| clang.name()).into_iter().chain(["nvcc".to_owned()])
+        {
+            let Some(recipe) = Contender::witness(tools, &spec)
+                .and_then(|it| Recipe::new(tools, it.outside()?, sdk))
+            else {
+                continue;
+            };
+            match recipe.make(workshop.text)? {
+                Ok(program) => return Ok(Ok(Self(program))),
+                Err(reason) => why = Some(tools.source.in_users_terms(&reason)),
             }
         }
-        Ok(Ok(Self(HostProgram::new(folder, clang.compiler.tool())?)))
+        Ok(Err(why.unwrap_or_else(|| {
+            format!("main() needs clang or nvcc: {}", Kind::Clang.remedy(None))
+        })))
     }
 
     /// Runs `main()`, with `build` for its kernels.
@@ -193,20 +156,4 @@ fn conclude(server: &mut Server, ended: &Finished, build: &Build) -> Outcome {
         }
     }
     finished(server.player.results.clone(), build)
-}
-
-fn why_not_built(finished: &Finished) -> String {
-    let message = finished.message();
-    let missing = message
-        .split("undefined reference to `")
-        .skip(1)
-        .filter_map(|rest| rest.split('\'').next());
-    let missing: Vec<_> = missing.collect::<BTreeSet<_>>().into_iter().take(8).collect();
-    match missing[..] {
-        [] => format!("clang cannot build main(): {}", first_error(&message)),
-        _ => format!(
-            "main() needs `{}`, which neither the file nor the stand-in CUDA runtime has",
-            missing.join("`, `")
-        ),
-    }
 }

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -142,6 +143,15 @@ void __cudaRegisterFunction(void **, const char *stub, char *, const char *name)
 void __cudaRegisterVar(void **, char *shadow, char *, const char *name) {
   bool is_managed = shadow >= __start_warpsmith_managed && shadow < __stop_warpsmith_managed;
   ask(nullptr, RegisterVariable, shadow, name, strlen(name), is_managed);
+}
+void __cudaRegisterManagedVar(void **, char **pointer, char *, const char *name, int, size_t bytes) {
+  *pointer = (char *)aligned_alloc(256, (bytes + 255) / 256 * 256);
+  ask(nullptr, RegisterVariable, *pointer, name, strlen(name), true);
+}
+char __cudaInitModule(void **) { return 1; }
+cudaError_t __cudaGetKernel(const void **kernel, const void *stub) { return give(kernel, stub); }
+cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared) {
+  return launch(kernel, grid, block, arguments, shared);
 }
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, void *) {
   configurations[depth++ % 64] = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared};

@@ -11,22 +11,18 @@ use crate::recording::word;
 
 const MOST_FRAMES: usize = 32;
 
-#[derive(Clone, Copy)]
-pub enum Request {
-    RegisterKernel,
-    RegisterVariable,
-    Allocate,
-    AllocateMapped,
-    RegisterMapped,
-    Free,
-    Copy,
-    Fill,
-    SymbolAddress,
-    SymbolSize,
-    MemoryType,
-    Launch,
-    Synchronize,
-    Crash,
+macro_rules! requests {
+    ($($name:ident),*) => {
+        #[derive(Clone, Copy)]
+        pub enum Request { $($name),* }
+
+        const REQUESTS: &[Request] = &[$(Request::$name),*];
+    };
+}
+
+requests! {
+    RegisterKernel, RegisterVariable, Allocate, AllocateMapped, RegisterMapped, Free, Copy, Fill,
+    SymbolAddress, SymbolSize, MemoryType, Launch, Synchronize, Crash
 }
 
 enum Command {
@@ -49,25 +45,8 @@ pub struct Wire(pub UnixStream);
 
 impl Wire {
     pub fn request(&mut self) -> io::Result<(Request, [u64; 9])> {
-        use Request::*;
-        let all = [
-            RegisterKernel,
-            RegisterVariable,
-            Allocate,
-            AllocateMapped,
-            RegisterMapped,
-            Free,
-            Copy,
-            Fill,
-            SymbolAddress,
-            SymbolSize,
-            MemoryType,
-            Launch,
-            Synchronize,
-            Crash,
-        ];
         let [request, arguments @ ..] = self.words::<10>()?;
-        Ok((*all.get(request as usize).ok_or(io::ErrorKind::InvalidData)?, arguments))
+        Ok((*REQUESTS.get(request as usize).ok_or(io::ErrorKind::InvalidData)?, arguments))
     }
 
     pub fn answer(&mut self, answer: Result<u64, Invalid>) -> io::Result<()> {

@@ -89,7 +89,9 @@ impl Rewriter<'_> {
         };
         let copy =
             instruction.call_of("llvm.memcpy").or_else(|| instruction.call_of("llvm.memmove"));
-        if let Some(access) = access.filter(|it| !locals.is_direct(value(it.pointer))) {
+        if let Some(access) = access.filter(|it| {
+            !locals.is_direct(value(it.pointer)) || locals.needs_allocation(value(it.pointer))
+        }) {
             touch(access.pointer, &bytes, access.stored.is_some());
         } else if let Some(&[to, from, bytes, ..]) = copy.as_deref() {
             touch(&without_attributes(from), value(bytes), false);

@@ -70,6 +70,11 @@ impl Metadata {
         reaches(a, b) || reaches(b, a)
     }
 
+    /// Whether the access is through `char` or a union, which may copy bytes that have no value.
+    pub fn is_raw(&self, tag: Tag) -> bool {
+        self.parts(tag.scalar).first().is_some_and(|name| name.contains("omnipotent char"))
+    }
+
     /// The type as the source spells it, with its struct if `is_qualified`.
     pub fn type_name(&self, tag: Tag, is_qualified: bool) -> String {
         let name = |node| {

@@ -6,6 +6,7 @@
 //!   an overrun would stay inside the function's one block of local memory.
 //! - Libraries lose their checks and their line numbers. They are taken to be right, and a fault in
 //!   them is shown at the user's call.
+//! - A kernel with no `return` says so, and all its threads must then reach each barrier.
 //! - On request, each access is logged with its type and with what its pointer is based on.
 
 mod accesses;
@@ -17,9 +18,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
-use warpsmith_simulator::UNOBSERVED_PRAGMA;
+use warpsmith_simulator::{NO_EARLY_RETURN_PRAGMA, UNOBSERVED_PRAGMA};
 
-use crate::source::{Source, words};
+use crate::source::{Source, code, words};
 pub use accesses::{Base, Site, Touch};
 use locals::Locals;
 pub use metadata::{Metadata, Tag};
@@ -101,7 +102,7 @@ pub fn instrument(ir: &str, source: &Source, release: u32, logs_accesses: bool) 
             };
             match rewriter.facts.metadata.file(line).is_none_or(|file| source.is_library(file)) {
                 true => rewriter.library_function(&function, is_inlined),
-                false => rewriter.users_function(&function),
+                false => rewriter.users_function(&function, source),
             }
             rewriter.emit("}");
         } else if line.starts_with("attributes #") {
@@ -117,7 +118,7 @@ pub fn instrument(ir: &str, source: &Source, release: u32, logs_accesses: bool) 
 }
 
 impl Rewriter<'_> {
-    fn users_function(&mut self, function: &Function) {
+    fn users_function(&mut self, function: &Function, source: &Source) {
         let locals = Locals::of(function);
         self.emit(function.header);
         if self.is_kernel(function) {
@@ -127,6 +128,10 @@ impl Rewriter<'_> {
         for (index, (line, instruction)) in
             function.lines.iter().zip(function.instructions()).enumerate()
         {
+            // The first line is the entry's label.
+            if index == 1 && self.is_kernel(function) && !self.may_return_early(function, source) {
+                self.pragma(NO_EARLY_RETURN_PRAGMA);
+            }
             self.note(line, &instruction, &locals);
             self.log(function, index, &instruction, &locals);
             match (instruction.result, locals.lifetime(&instruction)) {
@@ -242,10 +247,12 @@ impl Rewriter<'_> {
     }
 
     fn unobserved(&mut self, branch: &str) {
-        self.emit(&format!(
-            r#"  call void asm sideeffect ".pragma \22{UNOBSERVED_PRAGMA}\22;", ""()"#
-        ));
+        self.pragma(UNOBSERVED_PRAGMA);
         self.emit(branch);
+    }
+
+    fn pragma(&mut self, name: &str) {
+        self.emit(&format!(r#"  call void asm sideeffect ".pragma \22{name}\22;", ""()"#));
     }
 
     /// Calls a function of the simulator's, all of whose arguments have 64 bits.
@@ -253,6 +260,29 @@ impl Rewriter<'_> {
         let parameters = vec!["i64"; arguments.len()].join(", ");
         self.declarations.insert(format!("declare {result} @{hook}({parameters})\n"));
         self.emit(&format!("  call {result} @{hook}(i64 {})", arguments.join(", i64 ")));
+    }
+
+    /// CUDA forbids a barrier that only some threads reach, but kernels everywhere return before
+    /// one, and the hardware allows it. The IR does not tell the two apart, so the source has to.
+    fn may_return_early(&self, function: &Function, source: &Source) -> bool {
+        let places: Vec<_> =
+            function.lines.iter().filter_map(|line| self.facts.metadata.place(line)).collect();
+        let lines = || places.iter().map(|place| place.line as usize);
+        let file = places.first().and_then(|place| source.file(&place.file));
+        let (Some((_, text)), Some(first), Some(last)) = (file, lines().min(), lines().max())
+        else {
+            return true;
+        };
+        let body = text.lines().take(last).skip(first.saturating_sub(1));
+        let macros = source.texts().map(|text| text.replace("\\\n", " ")).collect::<Vec<_>>();
+        let macros = macros
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| line.trim_start().starts_with('#'));
+        source.has_assembly()
+            || body
+                .chain(macros)
+                .any(|line| words(&code(line)).any(|word| word == "return" || word == "goto"))
     }
 
     fn is_kernel(&self, function: &Function) -> bool {

@@ -1,13 +1,16 @@
 //! What explains a difference without any compiler's being wrong.
 
+use warpsmith_campaign::reduction::Format;
+use warpsmith_judge::{Compiler, Family};
+use warpsmith_toolchains::SupportFile;
+
 use super::{Footing, Hearing, Standing, Trial};
 use crate::aliasing::{self, Conflicts};
 use crate::compare::{Comparison, Leeway, compare};
-use crate::contender::Contender;
+use crate::contender::{Contender, Engine};
 use crate::diagnosis::Diagnosis;
 use crate::report::{Report, Row, Verdict};
-use warpsmith_campaign::reduction::Format;
-use warpsmith_judge::Family;
+use crate::workshop::needs_sdk;
 
 const WITHOUT_RESTRICT: &[&str] = &["-D__restrict__=", "-D__restrict="];
 const WITHOUT_STRICT_ALIASING: &[&str] = &["-fno-strict-aliasing"];
@@ -20,9 +23,14 @@ impl Trial<'_> {
     /// found, the suspect is let off.
     pub(super) fn alibi(&self, hearings: &mut [Hearing]) -> Option<Diagnosis> {
         let source = &self.workshop.tools.source;
-        let mut suspects: Vec<_> =
-            hearings.iter_mut().filter(|it| it.standing == Standing::Suspect).collect();
-        if let Some(suspicion) = self.suspicion.as_ref().filter(|_| !suspects.is_empty()) {
+        let differs =
+            |it: &Hearing| matches!(it.standing, Standing::Suspect | Standing::Unproven(_));
+        let mut suspects: Vec<_> = hearings.iter_mut().filter(|it| differs(it)).collect();
+        if let Some(suspicion) = self
+            .suspicion
+            .as_ref()
+            .filter(|_| suspects.iter().any(|it| it.standing == Standing::Suspect))
+        {
             return Some(suspicion.clone());
         }
         let restricts = source.uses("__restrict__") + source.uses("__restrict");
@@ -35,7 +43,7 @@ impl Trial<'_> {
         }
         let checker =
             self.checker.as_ref().map(|(checker, _)| checker).filter(|it| it.is_instrumented);
-        let Conflicts { restrict, types, is_complete } = checker
+        let Conflicts { restrict, types, garbage, is_complete } = checker
             .map(|it| aliasing::search(self.workshop, &it.contender, &self.workload))
             .unwrap_or_default();
         let cure = |suspect: &Hearing, flags| {
@@ -51,6 +59,9 @@ impl Trial<'_> {
                 .extend(suspects.first().and_then(|suspect| cure(suspect, WITHOUT_RESTRICT)));
             return Some(diagnosis);
         }
+        if garbage.is_some() && !suspects.is_empty() {
+            return garbage;
+        }
         // Pointers into different allocations cannot overlap, so a kernel's own promise is then kept.
         let are_promises_kept = !may_overlap
             && restricts <= checker.map_or(0, |it| it.build.facts.restricted_in_kernels);
@@ -60,7 +71,10 @@ impl Trial<'_> {
                 .then(|| cure(suspect, WITHOUT_STRICT_ALIASING))
                 .flatten();
             // nvcc goes by types too, and has no flag against it.
-            if let Some(mut diagnosis) = types.clone().filter(|_| hint.is_some() || !is_clang) {
+            if let Some(mut diagnosis) = types
+                .clone()
+                .filter(|_| hint.is_some() || !is_clang && suspect.standing == Standing::Suspect)
+            {
                 diagnosis.notes.extend(hint);
                 return Some(diagnosis);
             }
@@ -73,6 +87,44 @@ impl Trial<'_> {
             }
         }
         None
+    }
+
+    /// Our stand-ins for the SDK's functions could be what is wrong.
+    pub(super) fn doubt_the_prelude(&self, hearings: &mut [Hearing]) {
+        let Some(sdk) = &self.workshop.tools.sdk else { return };
+        for suspect in hearings.iter_mut().filter(|it| it.standing == Standing::Suspect) {
+            let mut with_sdk = Contender {
+                spec: format!("{} with the SDK", suspect.contender.spec),
+                ..suspect.contender.clone()
+            };
+            let Engine::Outside(outside) = &mut with_sdk.engine else { continue };
+            let has_stand_ins =
+                |file: &SupportFile| (file.text)(self.workshop.text) != (file.text)("");
+            if needs_sdk(self.workshop.text) || !outside.support_files().iter().any(has_stand_ins) {
+                continue;
+            }
+            outside.options.sdk = Some(sdk.clone());
+            if self.hear(&with_sdk).standing == Standing::Right {
+                let why = "it goes wrong with Warpsmith's prelude, but not with the CUDA headers";
+                suspect.standing = Standing::Unproven(why.to_owned());
+            }
+        }
+    }
+
+    /// An `expect` that the reference contradicts is the user's mistake, and no compiler's.
+    pub(super) fn mind_expect(&self, report: &mut Report) {
+        let (Footing::Reference(right), Some(expected)) = (&self.footing, self.expected()) else {
+            return;
+        };
+        if let Comparison::Different(how) = compare(&expected, right, Leeway::default()) {
+            let message = format!(
+                "the source is defined, but does not compute what the launch expects: {how}"
+            );
+            match report.verdict {
+                Verdict::Ok => (report.verdict, report.message) = (Verdict::Inconclusive, message),
+                _ => report.notes.push(message),
+            }
+        }
     }
 
     /// All builds are made without fusion, which is not what the user's own build does.
@@ -121,8 +173,9 @@ impl Trial<'_> {
                 || matches!(compare(stated, plain, rounding), Comparison::Legitimate(..))
         };
         if all_agree
-            && matches!(self.footing, Footing::Checked)
-            && self.stated().is_some_and(|stated| is_explained(&stated))
+            && matches!(self.footing, Footing::Checked | Footing::Reference(_))
+            && report.verdict == Verdict::Inconclusive
+            && self.expected().is_some_and(|it| is_explained(&it))
         {
             report.verdict = Verdict::Ok;
             report.message = "the source passes every check, and the results differ from `expect` only by fused multiply-adds".to_owned();

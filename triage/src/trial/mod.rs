@@ -100,6 +100,7 @@ impl<'a> Trial<'a> {
                 ..diagnosis.report(&self.workshop.tools.source)
             };
         }
+        self.doubt_the_prelude(&mut hearings);
         self.doubt_the_simulator(&mut hearings);
         let mut witnesses = Vec::new();
         let conviction = self.convict(&mut hearings, &mut witnesses);
@@ -111,14 +112,18 @@ impl<'a> Trial<'a> {
         if let Some((checker, Some(results))) = &self.checker {
             report.witnesses.push(Row::new(&checker.name(), self.assess(results, self.leeway).0));
         }
-        for Hearing { standing, .. } in &hearings {
+        for Hearing { contender, standing, .. } in &hearings {
             let note = match standing {
                 Standing::Excused(why) => format!("the difference is legitimate: {why}"),
+                Standing::Absent if report.verdict == Verdict::Ok => {
+                    format!("this says nothing of {}", contender.spec)
+                }
                 Standing::Unproven(why) if report.verdict == Verdict::CompilerBug => why.clone(),
                 _ => continue,
             };
             report.notes.extend((!report.notes.contains(&note)).then_some(note));
         }
+        self.mind_expect(&mut report);
         self.explain_fusion(&hearings, &mut report);
         self.try_ptxas(&hearings, &mut report);
         report
@@ -162,9 +167,20 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&self, contender: &Contender) -> Outcome {
-        let work = self.workshop.tools.work();
+        // Where the check never ended, the other builds are unlikely to, and would prove little.
+        let is_futile =
+            matches!((&self.footing, &self.checker), (Footing::Open(_), Some((_, None))));
+        let work = self.workshop.tools.work() / if is_futile { 16 } else { 1 };
         self.runs.get(&contender.spec, || {
-            self.workload.run(&self.workshop.build(contender), Purpose::Comparing, work)
+            let mut outcome =
+                self.workload.run(&self.workshop.build(contender), Purpose::Comparing, work);
+            // The reference vouches only for results that no order of the threads changes.
+            if let (Footing::Reference(_), Outcome::Finished(results)) =
+                (&self.footing, &mut outcome)
+            {
+                Arc::make_mut(results).depends_on_order = false;
+            }
+            outcome
         })
     }
 
@@ -172,8 +188,12 @@ impl<'a> Trial<'a> {
     fn stated(&self) -> Option<Arc<Results>> {
         match &self.footing {
             Footing::Reference(results) => Some(results.clone()),
-            _ => Results::stated_by(self.workload.launch()?).map(Arc::new),
+            _ => self.expected().map(Arc::new),
         }
+    }
+
+    fn expected(&self) -> Option<Results> {
+        Results::stated_by(self.workload.launch()?)
     }
 
     /// The results that others are set beside. They are not known to be right, only not to be wrong.
@@ -202,6 +222,11 @@ impl<'a> Trial<'a> {
     fn hear(&self, contender: &Contender) -> Hearing {
         let outcome = self.run(contender);
         let is_vouched_for = matches!(self.footing, Footing::Reference(_));
+        let is_quicker = |it: &Contender| {
+            it.family() == contender.family()
+                && !it.is_unoptimized()
+                && self.workshop.build(it).is_ok()
+        };
         let standing = match &outcome {
             Outcome::Finished(results) => {
                 let (text, standing) = self.assess(results, self.leeway_of(contender));
@@ -212,6 +237,9 @@ impl<'a> Trial<'a> {
             }
             Outcome::TimedOut if is_vouched_for => {
                 Standing::Guilty("the kernel is small and defined".to_owned())
+            }
+            Outcome::TimedOut if self.contenders.iter().any(is_quicker) => {
+                Standing::Guilty("another release of it optimizes the file in time".to_owned())
             }
             Outcome::TimedOut => Standing::Unproven("a compiler passed its time limit".to_owned()),
             Outcome::Fault(_) | Outcome::Endless(_) => Standing::Suspect,

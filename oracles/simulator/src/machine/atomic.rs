@@ -30,6 +30,8 @@ impl Core<'_, '_> {
                     self.describe(request, located.start + u64::from(spread.offsets[lane]), lane);
                 return Err(self.fault(lane, Fault::LocalAtomic { access }));
             };
+            self.grid.statistics.has_contended_atomics =
+                self.grid.statistics.has_contended_atomics || self.is_contended(held, &spread);
             self.acquire(held, &spread);
             self.record_store(held, &spread, order)?;
             if !self.grid.clashes.is_empty() {
@@ -46,6 +48,15 @@ impl Core<'_, '_> {
             self.poll();
         }
         Ok(())
+    }
+
+    fn is_contended(&self, held: Held, spread: &Spread) -> bool {
+        lanes(spread.mask).any(|lane| {
+            let (offset, own) = (spread.offsets[lane], self.warp.knowledge.view.thread(lane));
+            let last = self.allocation(held).history.last_store(offset);
+            last.is_some_and(|(stamp, site)| site.is_strong() && stamp.who != own)
+                || lanes(spread.mask).any(|other| other < lane && spread.offsets[other] == offset)
+        })
     }
 
     /// Returns whether the value in memory changed.

@@ -63,6 +63,7 @@ impl<'a> Grid<'a> {
             let barrier = block.barriers.0.swap_remove(full);
             let waits = |warp: &Warp| warp.barrier == Some(barrier.id);
             let is_everyone = warps.iter().all(|warp| warp.live == 0 || waits(warp));
+            self.check_attendance(block, warps, &barrier)?;
             let now = Core::new(self, block, &mut warps[index]).tick()?;
             for warp in warps.iter_mut().filter(|warp| waits(warp)) {
                 warp.knowledge.leave_barrier(&barrier.arrivals, is_everyone.then_some(now));
@@ -72,6 +73,32 @@ impl<'a> Grid<'a> {
             }
         }
         Ok(())
+    }
+
+    fn check_attendance(
+        &mut self,
+        block: &mut Block,
+        warps: &mut [Warp],
+        barrier: &Barrier,
+    ) -> Running {
+        if !self.job.module.function(self.job.kernel).has_no_early_return
+            || barrier.threads.is_some()
+        {
+            return Ok(());
+        }
+        let (arrived, threads) = (
+            warps.iter().map(|warp| warp.live.count_ones()).sum(),
+            self.job.geometry.block_threads(),
+        );
+        let Some(warp) =
+            warps.iter_mut().find(|warp| warp.barrier == Some(barrier.id) && arrived < threads)
+        else {
+            return Ok(());
+        };
+        let strand = warp.strands[0];
+        let mut core = Core::new(self, block, warp);
+        (core.frame, core.pc) = (strand.frame, strand.pc);
+        Err(core.fault(first(strand.mask), Fault::SkippedBarrier { arrived, threads }))
     }
 
     fn deliver_reduction(&mut self, barrier: &Barrier, strand: &Strand) {

@@ -10,7 +10,7 @@
 //! All arguments have 64 bits, and addresses are generic.
 
 use super::frame::Object;
-use super::resolve::Request;
+use super::resolve::{Region, Request};
 use super::sanitizer::Handler;
 use super::{Core, Running};
 use crate::address::Space;
@@ -90,11 +90,27 @@ impl Core<'_, '_> {
                     let [address, bytes, site] = [0, 1, 2].map(|index| argument(self, index, lane));
                     let (space, thread) = (Space::of(address), self.thread(lane));
                     let (bytes, site) = (bytes as u32, site as u32);
-                    self.grid.accesses.push(LoggedAccess { address, space, bytes, site, thread });
+                    let is_unwritten = space == Space::Local && self.is_unwritten(address, lane);
+                    self.grid.accesses.push(LoggedAccess {
+                        address,
+                        space,
+                        bytes,
+                        is_unwritten,
+                        site,
+                        thread,
+                    });
                 }
             }
         }
         Ok(())
+    }
+
+    fn is_unwritten(&mut self, address: u64, lane: usize) -> bool {
+        let Ok(Some(region @ Region::Stack(_, object))) = self.region_at(address, lane) else {
+            return false;
+        };
+        let flaw = self.byte(region, address as u32 - object.start, lane).1;
+        flaw.bits != 0 && flaw.origin == Origin::UNWRITTEN
     }
 
     fn set_scope(&mut self, address: u64, mask: Mask, begins: bool) {

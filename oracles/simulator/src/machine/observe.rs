@@ -44,7 +44,8 @@ impl Core<'_, '_> {
             _ if flaw.bits == 0 => {}
             Cause::Unsynchronized => {}
             Cause::Unwritten | Cause::IdleLane
-                if used == Use::Branch && self.grid.job.options.lenient_branches => {}
+                if matches!(used, Use::Branch | Use::Address)
+                    && self.grid.job.options.lenient_steering => {}
             Cause::Inexact => {
                 self.warp.steered |= 1 << lane;
                 self.grid.steered_by = self.grid.steered_by.or(flaw.origin.index());

@@ -150,7 +150,7 @@ impl Core<'_, '_> {
     }
 
     #[inline(always)]
-    fn region_at(&mut self, generic: u64, lane: usize) -> Running<Option<Region>> {
+    pub(super) fn region_at(&mut self, generic: u64, lane: usize) -> Running<Option<Region>> {
         let space = Space::of(generic);
         if space == Space::Local {
             let holds = |object: &&Object| {

@@ -154,7 +154,9 @@ impl<'a> Parser<'a> {
             "pragma" => {
                 self.separated(|parser| {
                     let pragma = parser.lexer.string()?;
-                    parser.body.is_unobserved |= pragma == crate::code::UNOBSERVED_PRAGMA;
+                    parser.body.is_unobserved |= pragma == crate::UNOBSERVED_PRAGMA;
+                    parser.body.function.has_no_early_return |=
+                        pragma == crate::NO_EARLY_RETURN_PRAGMA;
                     Ok(())
                 })?;
                 self.lexer.expect(b';')

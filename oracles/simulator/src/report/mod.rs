@@ -84,6 +84,8 @@ pub struct Statistics {
     pub warp_instructions: u64,
     /// The most instructions that one thread executed, which is what the step budget limits.
     pub longest_thread: u64,
+    /// Whether two threads used an atomic on one place, so that their order may matter.
+    pub has_contended_atomics: bool,
 }
 
 /// A set of the opcodes of one module.
@@ -147,6 +149,8 @@ pub struct LoggedAccess {
     pub address: u64,
     pub space: crate::Space,
     pub bytes: u32,
+    /// Whether it starts at a byte of a local that is not yet written.
+    pub is_unwritten: bool,
     /// Whatever number the code passed.
     pub site: u32,
     pub thread: Thread,

@@ -72,6 +72,8 @@ pub enum Fault {
     DataRace { access: MemoryAccess },
     #[error("threads wait for barrier {barrier} at instructions that do not go together")]
     BarrierDivergence { barrier: u32 },
+    #[error("only {arrived} of the block's {threads} threads reach this barrier")]
+    SkippedBarrier { arrived: u32, threads: u32 },
     #[error("barrier {barrier} for {threads} threads: barriers are 0 to 15, and count whole warps")]
     BadBarrier { barrier: u32, threads: u32 },
     #[error("lane {lane} is not in its own member mask {mask:#010x}")]
@@ -179,7 +181,9 @@ impl Violation {
             },
             Fault::NonCoherentWrite { .. } => Kind::NonCoherentWrite,
             Fault::DataRace { .. } => Kind::DataRace,
-            Fault::BarrierDivergence { .. } | Fault::BadBarrier { .. } => Kind::BarrierDivergence,
+            Fault::BarrierDivergence { .. }
+            | Fault::SkippedBarrier { .. }
+            | Fault::BadBarrier { .. } => Kind::BarrierDivergence,
             Fault::NotInMask { .. } | Fault::MissingLanes { .. } => Kind::BadWarpMask,
             Fault::BarrierDeadlock { .. } | Fault::PollingDeadlock => Kind::Deadlock,
             Fault::NotAFunction { .. }

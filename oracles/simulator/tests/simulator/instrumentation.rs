@@ -44,7 +44,7 @@ fn a_branch_on_garbage_passes_where_that_is_asked_for() {
         &format!("<<||.pragma \"{UNOBSERVED_PRAGMA}\";>> {branch}"),
     );
     let mut lenient = kernel(1, branch);
-    lenient.options.lenient_branches = true;
+    lenient.options.lenient_steering = true;
     lenient.gives(&[0]);
 }
 

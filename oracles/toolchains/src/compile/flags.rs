@@ -39,11 +39,18 @@ pub fn flags(tool: &Tool, options: &Options, theirs: &[String]) -> Vec<String> {
     [&flags.ours, theirs].concat()
 }
 
-/// What clang needs to compile the host's side of a program against the SDK, and to link it.
+/// What it takes to compile the host's side of a program against the SDK. clang also links with them.
 pub fn host_flags(tool: &Tool, options: &Options, theirs: &[String]) -> Vec<String> {
     let mut flags = Flags { ours: Vec::new(), theirs };
-    flags.add(&["--driver-mode=g++", "--cuda-host-only", "-w", "-fno-crash-diagnostics"]);
-    flags.clang_language(tool, options);
+    if tool.kind == Kind::Nvcc {
+        // It cannot leave the device's side out, but it can leave that unassembled.
+        flags.add(&["-w", "-Xcompiler=-ffp-contract=off"]);
+        flags.setting("-arch", options.arch.virtual_name());
+        flags.setting("-std", "c++17");
+    } else {
+        flags.add(&["--driver-mode=g++", "--cuda-host-only", "-w", "-fno-crash-diagnostics"]);
+        flags.clang_language(tool, options);
+    }
     [&flags.ours, theirs].concat()
 }
 

@@ -117,7 +117,7 @@ impl Compiler {
         flags::support_files(&self.tool, options)
     }
 
-    /// For clang: a job that compiles or links host code, once its files are named. It needs the
+    /// For clang and nvcc: a job that compiles host code, once its files are named. It needs the
     /// [`Self::support_files`] too.
     pub fn host_job(&self, options: &Options) -> Job {
         let flags = flags::host_flags(&self.tool, options, &self.their_flags(options));

@@ -235,7 +235,8 @@ impl Meter<'_> {
             mem::replace(last, count.load(Ordering::Relaxed)) != *last || *last % 2 == 1
         });
         self.waited += match usage.activity {
-            _ if is_served => Duration::ZERO,
+            // Our own slowness is not its fault, but asking must not keep it alive for ever.
+            Activity::Asleep if is_served => TICK / 20,
             Activity::Asleep => TICK,
             // A slow disk is the machine's fault, but a dead one must not hold us for ever.
             Activity::WaitingForDisk => TICK / 10,

@@ -120,7 +120,7 @@ impl Job {
 
     /// Runs a program whose standard input is a socket, on which it asks another thread for things.
     /// That thread adds one to `service` as it starts and as it ends each answer, so that the
-    /// program's waiting for it does not count as the program's time.
+    /// program's waiting for it hardly counts as the program's time.
     pub fn run_as_client(
         &self,
         scratch: &Scratch,
