@@ -16,7 +16,10 @@ use crate::{Error, evidence, record, reduction};
 impl Hunt<'_> {
     /// Reduces waiting hits while their share of the time allows, or else until none is left.
     pub(super) fn reduce_waiting(&self, is_draining: bool) -> Result<(), Error> {
-        while self.plan.reduces {
+        if !self.plan.reduces {
+            return Ok(());
+        }
+        loop {
             let mut ledger = self.ledger();
             // A campaign that has hit something does not end with nothing to show.
             let is_in_time = !self.is_over() || ledger.known.is_empty();
