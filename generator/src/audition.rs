@@ -8,7 +8,7 @@ use warpsmith_kernel::{Block, Case};
 use warpsmith_reference::{Subject, Violation};
 
 use crate::builder::Builder;
-use crate::interface::{CANDIDATES, Interface, MAX_STEPS, Port, shares};
+use crate::interface::{CANDIDATES, Interface, MAX_STEPS, Port};
 use crate::{Generated, THREADS};
 
 const MAX_ROUNDS: usize = 8;
@@ -38,9 +38,10 @@ impl Builder<'_, '_> {
             let cast: Vec<usize> = stepper.alive().iter().take(THREADS).collect();
             let results = stepper.finish(&self.program);
             results.write_expectations(&mut trial);
-            let launch =
-                if self.is_team() { trial } else { compact(&self.interface, &trial, &cast) };
-            let case = Case { program: self.program, launch };
+            if !self.is_team() {
+                compact(&self.interface, &mut trial, &cast);
+            }
+            let case = Case { program: self.program, launch: trial };
             return Some(Generated {
                 subject: Subject { case, steps: results.steps },
                 tally: self.tally,
@@ -60,13 +61,21 @@ fn costliest(violations: &[Violation], mut spare: u32) -> Vec<&Violation> {
     by_cost.into_iter().skip_while(is_affordable).collect()
 }
 
-/// The launch of `cast` alone, with what `trial` expects of each.
-fn compact(interface: &Interface, trial: &Launch, cast: &[usize]) -> Launch {
-    let mut launch = interface.launch(cast);
-    for ((arg, tried), port) in launch.args.iter_mut().zip(&trial.args).zip(&interface.ports) {
-        if let (Arg::Buffer(buffer), Arg::Buffer(tried), Port::Shares(..)) = (arg, tried, port) {
-            buffer.expect = shares(&tried.expect, CANDIDATES, cast);
+/// Leaves only the threads in `cast`, which is in rising order, in a launch of all candidates.
+fn compact(interface: &Interface, launch: &mut Launch, cast: &[usize]) {
+    launch.block[0] = cast.len() as u32;
+    for (arg, port) in launch.args.iter_mut().zip(&interface.ports) {
+        if let (Arg::Buffer(buffer), Port::Shares(..)) = (arg, port) {
+            keep_shares(&mut buffer.data, cast);
+            keep_shares(&mut buffer.expect, cast);
         }
     }
-    launch
+}
+
+fn keep_shares<T: Copy>(all: &mut Vec<T>, cast: &[usize]) {
+    let share = all.len() / CANDIDATES;
+    for (place, &thread) in cast.iter().enumerate().filter(|(place, thread)| place != *thread) {
+        all.copy_within(thread * share..(thread + 1) * share, place * share);
+    }
+    all.truncate(cast.len() * share);
 }

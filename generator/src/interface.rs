@@ -37,15 +37,17 @@ pub struct Team {
 }
 
 impl Interface {
-    /// A launch with a thread for each of `candidates`.
-    pub fn launch(&self, candidates: &[usize]) -> Launch {
+    /// A launch with a thread for each of the first `count` candidates.
+    fn launch(&self, count: usize) -> Launch {
         let buffer = |element, data| Arg::Buffer(Buffer { element, data, expect: Vec::new() });
         let argument = |port: &Port| match port {
-            Port::Shares(element, bytes) => buffer(*element, shares(bytes, CANDIDATES, candidates)),
+            Port::Shares(element, bytes) => {
+                buffer(*element, bytes[..bytes.len() / CANDIDATES * count].to_vec())
+            }
             Port::Whole(element, bytes) => buffer(*element, bytes.clone()),
             Port::Value(value) => value.clone(),
         };
-        let lone = Team { grid: [1; 3], block: [candidates.len() as u32, 1, 1] };
+        let lone = Team { grid: [1; 3], block: [count as u32, 1, 1] };
         let Team { grid, block } = self.team.unwrap_or(lone);
         let args = self.ports.iter().map(argument).collect();
         Launch { kernel: Some("k".to_owned()), grid, block, shared: 0, args }
@@ -53,7 +55,7 @@ impl Interface {
 
     /// Starts `program` on the first `count` candidates, or on a team's first block.
     pub fn start(&self, program: &Program, count: usize, max_steps: u64) -> (Launch, Stepper) {
-        let launch = self.launch(&Vec::from_iter(0..self.team.map_or(count, |_| THREADS)));
+        let launch = self.launch(self.team.map_or(count, |_| THREADS));
         let mut stepper =
             Stepper::start(program, &launch, max_steps).expect("the launch fits its kernel");
         if self.team.is_none() {
@@ -62,12 +64,4 @@ impl Interface {
         }
         (launch, stepper)
     }
-}
-
-/// The shares of the `chosen` threads, when `all` is shared out among `threads`.
-pub fn shares<T: Copy>(all: &[T], threads: usize, chosen: &[usize]) -> Vec<T> {
-    let share = all.len() / threads;
-    let mut taken = Vec::with_capacity(share * chosen.len());
-    chosen.iter().for_each(|thread| taken.extend_from_slice(&all[thread * share..][..share]));
-    taken
 }

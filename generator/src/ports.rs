@@ -27,6 +27,8 @@ const SPREADS: &[Option<(i64, i64)>] = &[
 
 /// A parameter's bytes are copied into each thread.
 const MAX_PARAMETER_BYTES: u32 = 64;
+/// Longer data repeats. This is prime, so that no two threads' rows are the same.
+const MAX_DRAWN_VALUES: u32 = 641;
 /// A team's memory is checked for races, which takes time for each byte.
 const MAX_TEAM_ROW_BYTES: u32 = 32;
 
@@ -108,19 +110,25 @@ impl Builder<'_, '_> {
         kernel.add_local(parameter)
     }
 
-    /// Nobody promises what the spare bits of a `_BitInt` hold, so the host cannot make one.
+    /// Nobody promises what the spare bits of a `_BitInt` hold, so the host cannot make one. It can
+    /// make a union that has one, through the first member.
     pub fn can_be_passed(&self, ty: &Type) -> bool {
-        !self.mentions(ty, &|part| match part {
-            Type::Int(int) => matches!(int, Int::Exact { .. }),
-            Type::Wide(wide) => wide.bits < 128,
-            _ => false,
-        })
+        match ty.innermost() {
+            Type::Int(int) => !matches!(int, Int::Exact { .. }),
+            Type::Wide(wide) => wide.bits == 128,
+            Type::Struct(id) if !self.is_union(ty.innermost()) => {
+                self.program[*id].fields.iter().all(|field| self.can_be_passed(&field.ty))
+            }
+            _ => true,
+        }
     }
 
     /// `count` values of type `ty`, biased to the edges.
     fn random_bytes(&mut self, ty: &Type, count: u32) -> Vec<u8> {
-        let (ty, data) = (Type::array(ty.clone(), count), &mut self.data);
-        let mut bytes = Vec::with_capacity(self.program.size_of(&ty) as usize + 8);
+        let (size, element) = (self.program.size_of(ty) * count, ty.innermost());
+        let drawn = (size / self.program.size_of(element)).min(MAX_DRAWN_VALUES);
+        let (ty, data) = (Type::array(element.clone(), drawn), &mut self.data);
+        let mut bytes = Vec::with_capacity(size as usize + 8);
         self.program.for_each_scalar(&ty, 0, &mut |scalar, offset| {
             let lanes = scalar
                 .as_vector()
@@ -142,6 +150,9 @@ impl Builder<'_, '_> {
             }
         });
         bytes.resize_with(self.program.size_of(&ty) as usize, || data.bits() as u8);
+        while bytes.len() < size as usize {
+            bytes.extend_from_within(..bytes.len().min(size as usize - bytes.len()));
+        }
         bytes
     }
 }
@@ -159,6 +170,11 @@ pub fn table(b: &mut Builder) -> Option<()> {
 pub fn row(b: &mut Builder) -> Option<()> {
     let (ty, is_writable) = (b.rich_type(), b.choices.one_in(2));
     b.add_row(ty, is_writable)
+}
+
+pub fn record(b: &mut Builder) -> Option<()> {
+    let ty = Type::Struct(b.choices.pick(&b.structs));
+    b.add_row(ty, true)
 }
 
 /// Room for views and copies.

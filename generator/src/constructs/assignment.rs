@@ -78,6 +78,29 @@ pub fn struct_copy(b: &mut Builder) -> Option<Block> {
     b.effect(assign(None, target, value))
 }
 
+/// Copies a struct to a local, changes parts of that, often under a condition, and copies it back.
+pub fn record_update(b: &mut Builder) -> Option<Block> {
+    let record = b.at_depth(0, |b| b.place(Use::Write, &is_struct))?;
+    let (mut block, mut changes) = (Block::new(), Block::new());
+    let (number, copy) = (b.scope.variables.len(), b.name_now(&mut block, record.clone())?);
+    for _ in 0..b.choices.within(1..=2) {
+        b.pick_variable(Use::Write, |each, _| each == number, &Type::is_number)?;
+        let part = b.at_depth(0, |b| b.place_in(number, Use::Write, &Type::is_number));
+        let value = b.value_of(&part.ty);
+        changes.extend(b.effect(assign(None, part, value))?);
+    }
+    match b.choices.one_in(3) {
+        true => block.extend(changes),
+        false => {
+            let condition = b.at_depth(0, Builder::condition);
+            block.push(b.stmt(StmtKind::If(condition, changes, Block::new())));
+        }
+    }
+    block.extend(b.effect(assign(None, record, copy))?);
+    b.scope.variables[number].is_unread = false;
+    Some(block)
+}
+
 pub fn has_struct_to_write(b: &Builder) -> bool {
     b.scope
         .variables

@@ -7,6 +7,25 @@ use crate::builder::Builder;
 use crate::scope::{Root, Variable};
 use crate::syntax::{call, cast, convert, node, summary};
 
+/// Who has a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Cuda,
+    /// clang and nvcc, but not NVRTC.
+    Gnu,
+    Clang,
+}
+
+impl Dialect {
+    fn of(intrinsic: Intrinsic) -> Self {
+        match (intrinsic.is_clang_only, intrinsic.name().starts_with("__builtin_")) {
+            (true, _) => Self::Clang,
+            (false, true) => Self::Gnu,
+            (false, false) => Self::Cuda,
+        }
+    }
+}
+
 impl Builder<'_, '_> {
     pub fn pick_intrinsic(&mut self, suits: impl Fn(Intrinsic) -> bool) -> Option<Intrinsic> {
         let mut suitable = Intrinsic::all().filter(|&each| suits(each));
@@ -17,12 +36,12 @@ impl Builder<'_, '_> {
     /// A call of a pure function that `suits`, given its first parameter's type and its result's.
     fn pure_call(
         &mut self,
-        is_clang_only: bool,
+        dialect: Dialect,
         suits: impl Fn(Pure, &Type, &Type) -> bool,
     ) -> Option<Expr> {
         let intrinsic = self.pick_intrinsic(|each| match (each.operation, &each.signature) {
             (Operation::Pure(pure), Some(signature)) => {
-                each.is_clang_only == is_clang_only
+                Dialect::of(each) == dialect
                     && suits(pure, &signature.parameters[0], &signature.returns)
             }
             _ => false,
@@ -40,40 +59,40 @@ impl Builder<'_, '_> {
     }
 
     /// Likewise, for a function that gives the wanted float.
-    fn float_call(&mut self, is_clang_only: bool, suits: impl Fn(Pure) -> bool) -> Option<Expr> {
+    fn float_call(&mut self, dialect: Dialect, suits: impl Fn(Pure) -> bool) -> Option<Expr> {
         let wanted = self.wanted.clone();
-        self.pure_call(is_clang_only, |pure, _, returns| *returns == wanted && suits(pure))
+        self.pure_call(dialect, |pure, _, returns| *returns == wanted && suits(pure))
     }
 }
 
 pub fn on_integers(b: &mut Builder) -> Option<Expr> {
-    b.pure_call(false, |_, from, to| from.is_integer() && to.is_integer())
+    b.pure_call(Dialect::Cuda, |_, from, to| from.is_integer() && to.is_integer())
 }
 
-pub fn of_clang(b: &mut Builder) -> Option<Expr> {
-    b.pure_call(true, |_, from, _| from.is_integer())
+pub fn integer_builtin(b: &mut Builder, dialect: Dialect) -> Option<Expr> {
+    b.pure_call(dialect, |_, from, _| from.is_integer())
 }
 
 pub fn rounded_to_integer(b: &mut Builder) -> Option<Expr> {
-    b.pure_call(false, |pure, _, to| matches!(pure, Pure::Convert(_)) && to.is_integer())
+    b.pure_call(Dialect::Cuda, |pure, _, to| matches!(pure, Pure::Convert(_)) && to.is_integer())
 }
 
 pub fn rounded_to_float(b: &mut Builder) -> Option<Expr> {
-    b.float_call(false, |pure| matches!(pure, Pure::Convert(_) | Pure::Reinterpret))
+    b.float_call(Dialect::Cuda, |pure| matches!(pure, Pure::Convert(_) | Pure::Reinterpret))
 }
 
 pub fn rounded_arithmetic(b: &mut Builder) -> Option<Expr> {
-    b.float_call(false, is_rounded)
+    b.float_call(Dialect::Cuda, is_rounded)
 }
 
 pub fn math(b: &mut Builder) -> Option<Expr> {
-    b.float_call(false, |pure| {
+    b.float_call(Dialect::Cuda, |pure| {
         !is_rounded(pure) && !matches!(pure, Pure::Convert(_) | Pure::Reinterpret)
     })
 }
 
-pub fn math_of_clang(b: &mut Builder) -> Option<Expr> {
-    b.float_call(true, |_| true)
+pub fn math_builtin(b: &mut Builder, dialect: Dialect) -> Option<Expr> {
+    b.float_call(dialect, |_| true)
 }
 
 fn is_rounded(pure: Pure) -> bool {

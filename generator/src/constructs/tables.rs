@@ -2,6 +2,7 @@
 
 use warpsmith_kernel::{Block, Expr, Float, Int, StructId, Type, Unroll, Vector, Wide as WideInt};
 
+use super::intrinsic::Dialect::{Clang, Gnu};
 use super::*;
 use crate::builder::Builder;
 use crate::interface::Team;
@@ -55,6 +56,7 @@ pub static STATEMENTS: Table<Block> = Table { number: 0, rules: &[
     Addresses.rule("computed-index", 10, address::computed_index).when(address::has_table),
     Addresses.rule("pointer-loop", 3, address::pointer_loop).when(can_loop),
     Addresses.rule("volatile-pointer", 1, |b| pointer::declaration(b, true)),
+    Aggregates.rule("record-update", 5, assignment::record_update).when(assignment::has_struct_to_write),
     Aggregates.rule("pointer-table", 2, initializer::pointer_table),
     Threads.rule("own-atomic", 3, threads::own_atomic).when(threads::has_row),
     Basic.rule("global-atomic", 5, threads::global_atomic).when(|b| b.accumulator.is_some() && b.scope.call_depth == 0),
@@ -106,7 +108,8 @@ pub static EXPRESSIONS: Table<Expr> = Table { number: 1, rules: &[
     Idioms.rule("bit-insertion", 1, bit_idiom::insertion),
     Idioms.rule("bit-trick", 2, bit_idiom::trick),
     Idioms.rule("integer-intrinsic", 6, intrinsic::on_integers),
-    Idioms.rule("integer-builtin", 2, intrinsic::of_clang).needs(CLANG_BUILTINS),
+    Idioms.rule("integer-builtin", 2, |b| intrinsic::integer_builtin(b, Clang)).needs(CLANG_BUILTINS),
+    Idioms.rule("gnu-integer-builtin", 1, |b| intrinsic::integer_builtin(b, Gnu)).needs(GNU_BUILTINS),
     Addresses.rule("read-only-load", 1, intrinsic::read_only_load).when(|b| b.scope.call_depth == 0),
     Wide.rule("from-wide", 2, wide::to_integer).needs(INT128),
     Floats.rule("from-float", 2, float::to_integer),
@@ -136,8 +139,9 @@ pub static FLOAT_EXPRESSIONS: Table<Expr> = Table { number: 3, rules: &[
     Basic.rule("float-negation", 1, float::negation),
     Basic.rule("float-select", 3, float::select),
     Basic.rule("float-conversion", 4, float::conversion),
-    Basic.rule("math", 5, intrinsic::math).when(wants_usual_float),
-    Basic.rule("math-builtin", 1, intrinsic::math_of_clang).when(wants_usual_float).needs(CLANG_BUILTINS),
+    Basic.rule("math", 3, intrinsic::math).when(wants_usual_float),
+    Basic.rule("math-builtin", 1, |b| intrinsic::math_builtin(b, Clang)).when(wants_usual_float).needs(CLANG_BUILTINS),
+    Basic.rule("gnu-math-builtin", 2, |b| intrinsic::math_builtin(b, Gnu)).when(wants_usual_float).needs(GNU_BUILTINS),
     Basic.rule("rounded-arithmetic", 4, intrinsic::rounded_arithmetic).when(wants_usual_float),
     Basic.rule("rounded-to-float", 4, intrinsic::rounded_to_float).when(wants_usual_float),
 ]};
@@ -248,6 +252,7 @@ pub static PORTS: Table<()> = Table { number: 14, rules: &[
     Addresses.rule("long-table-parameter", 3, ports::table).when(|b| !address::has_table(b)),
     Basic.rule("row-parameter", 3, ports::row),
     Basic.rule("value-parameter", 2, ports::by_value),
+    Aggregates.rule("record-parameter", 3, ports::record).when(has_structs),
     Memory.rule("long-row-parameter", 3, ports::long_row),
 ]};
 
@@ -269,6 +274,7 @@ const BUILTIN_MEMCPY: Extension = Extension::recent("__builtin_memcpy(p, p + 9, 
 const WARP_REDUCTION: Extension = Extension::recent("p[0] = __reduce_add_sync(~0u, (int)p[1]);");
 const INT128: Extension = Extension::recent("p[0] = (__int128)p[1] * p[2] >> p[3];");
 const INT128_DIVISION: Extension = Extension::recent("p[0] = (__int128)p[1] * p[2] / p[3];");
+const GNU_BUILTINS: Extension = Extension::recent("p[0] = __builtin_clzll(__builtin_rint(p[1]));");
 const CLANG_BUILTINS: Extension = Extension::of_clang("p[0] = __builtin_bitreverse64(p[1]);");
 /// nvcc takes the attributes and ignores them, and CUDA does not say otherwise.
 const VIEWS: Extension =

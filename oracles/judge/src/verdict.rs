@@ -73,6 +73,9 @@ pub enum Doubt {
     Launch(String),
     #[error(transparent)]
     Simulator(Box<Reason>),
+    /// The simulator's rules may call a bit undefined that is not.
+    #[error("unwritten bits seem to matter, but no garbage in them changed the results")]
+    HarmlessGarbage,
     #[error(transparent)]
     Gpu(Obstacle),
     /// The GPU differs from the simulator, and both may be right.
@@ -191,7 +194,9 @@ impl Doubt {
             Self::Gpu(Obstacle::Unassembled(Unjudged::Failed(_))) => "ptxas failed".to_owned(),
             Self::Gpu(Obstacle::Driver(error)) => format!("{} gave {}", error.call, error.name),
             Self::Suspect(_) => "the GPU is right, so our simulator is the suspect".to_owned(),
-            Self::Stopped(_) | Self::Gpu(_) | Self::Leeway(_) => self.to_string(),
+            Self::Stopped(_) | Self::HarmlessGarbage | Self::Gpu(_) | Self::Leeway(_) => {
+                self.to_string()
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use thiserror::Error;
 
 use crate::address::{RESERVED_ADDRESSES, Space};
 use crate::flaw::{Cause, Flaw};
+use crate::garbage::Garbage;
 use crate::launch::LaunchError;
 use crate::limits;
 use crate::machine::{self, Conflicts, Geometry, Job, Tracer};
@@ -27,6 +28,8 @@ pub struct Options {
     /// Let a value that was never written decide a branch or an address as it happens to. This suits
     /// optimized PTX of a source that is known to be defined, where all ways lead to one result.
     pub lenient_steering: bool,
+    /// Give what was never written these values, and so never report it.
+    pub garbage: Option<Garbage>,
 }
 
 impl Default for Options {
@@ -37,6 +40,7 @@ impl Default for Options {
             trace: None,
             strict_loads: false,
             lenient_steering: false,
+            garbage: None,
         }
     }
 }

@@ -8,6 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use crate::flaw::{Flaw, Origin};
+use crate::garbage::Garbage;
 use crate::lanes::{ALL, Mask, Row, WARP, blend, has, mask_where, row, spread, vectorized};
 
 /// The index of a row.
@@ -150,6 +151,16 @@ impl Registers {
         for slot in &mut self.slots {
             slot.flawed = slot.initially_flawed;
             slot.shadow = NO_SHADOW;
+        }
+    }
+
+    /// Makes those of these rows that are unwritten hold `garbage`, if there is any.
+    #[inline]
+    pub fn litter(&mut self, rows: Range<u32>, garbage: Option<Garbage>) {
+        let Some(garbage) = garbage else { return };
+        for reg in rows {
+            let values = row(|lane| garbage.word(reg * WARP as u32 + lane as u32));
+            self.write(Reg(reg), self.flawed(Reg(reg)), &values);
         }
     }
 

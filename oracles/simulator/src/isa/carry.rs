@@ -5,7 +5,7 @@
 
 use super::compute::scalar;
 use super::integer::high_product;
-use super::{Meaning, Opcode, Type};
+use super::{Flow, Meaning, Opcode, Type};
 use crate::lanes::low_bits;
 
 pub fn decode(op: &mut Opcode) -> Option<Meaning> {
@@ -29,9 +29,13 @@ pub fn decode(op: &mut Opcode) -> Option<Meaning> {
         x + y + if reads { values[flag].into() } else { u128::from(subtracts) }
     };
 
-    let result = op.store(scalar(ty, &sources, move |values| total(values) as u64));
-    let carry = op.take("cc").then(|| {
-        op.store(scalar(Type::Pred, &sources, move |values| (total(values) >> ty.bits()) as u64))
-    });
+    let flow = |is_flag| match high {
+        Some(_) => Flow::Opaque,
+        None => Flow::Carried { subtracts, reads, is_flag },
+    };
+    let word = scalar(ty, &sources, move |values| total(values) as u64);
+    let flag = scalar(Type::Pred, &sources, move |values| (total(values) >> ty.bits()) as u64);
+    let result = op.store(word.with(flow(false)));
+    let carry = op.take("cc").then(|| op.store(flag.with(flow(true))));
     Some(Meaning::Carry { result, reads, carry })
 }

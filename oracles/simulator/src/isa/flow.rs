@@ -4,6 +4,7 @@
 //! to padding and to the neighbours of a bit-field: mask, shift, pack, add and compare.
 
 use super::Type;
+use crate::lanes::low_bits;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
@@ -18,6 +19,12 @@ pub enum Flow {
     Add,
     Subtract,
     Negate,
+    /// The word or the new flag of a sum or a difference, which perhaps `reads` the old flag.
+    Carried {
+        subtracts: bool,
+        reads: bool,
+        is_flag: bool,
+    },
     /// The low bits of a product, to which a third source is added.
     Multiply,
     Select,
@@ -111,6 +118,11 @@ impl Flow {
             Self::Add => sum(a, b),
             Self::Subtract => difference(a, b),
             Self::Negate => difference(Known::default(), a),
+            Self::Carried { subtracts, reads, is_flag } => {
+                let carry = if reads { c } else { Known { value: subtracts.into(), flaws: 0 } };
+                let flaws = carried(ty, [a, b, carry], subtracts);
+                (if is_flag { flaws >> ty.bits() } else { flaws }) as u64
+            }
             Self::Multiply => sum(product(a.extended(ty), b.extended(ty)), c),
             Self::Select if c.flaws != 0 => a.flaws | b.flaws | (a.value ^ b.value),
             Self::Select => [b.flaws, a.flaws][c.value as usize],
@@ -136,6 +148,14 @@ fn sum(a: Known, b: Known) -> u64 {
 
 fn difference(a: Known, b: Known) -> u64 {
     a.flaws | b.flaws | (a.least().wrapping_sub(b.most()) ^ a.most().wrapping_sub(b.least()))
+}
+
+/// Like [`sum`], with one more bit for the carry out.
+fn carried(ty: Type, [a, mut b, carry]: [Known; 3], subtracts: bool) -> u128 {
+    b.value ^= if subtracts { low_bits(ty.bits()) } else { 0 };
+    let total = |bound: fn(Known) -> u64| [a, b, carry].map(bound).map(u128::from).iter().sum();
+    let (least, most): (u128, u128) = (total(Known::least), total(Known::most));
+    u128::from(a.flaws | b.flaws | carry.flaws) | (least ^ most)
 }
 
 /// Long multiplication, so that multiplying by a power of two is as exact as shifting.

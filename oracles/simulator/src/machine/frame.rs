@@ -122,6 +122,7 @@ impl Core<'_, '_> {
         (frame.caller, frame.lanes, frame.base, frame.top) = (caller, mask, base, base);
         frame.objects.clear();
         frame.registers.reset();
+        frame.registers.litter(0..definition.rows, self.grid.job.options.garbage);
         for &(reg, special) in &definition.specials {
             self.fill_special(id, reg, special);
         }
@@ -212,7 +213,9 @@ impl Core<'_, '_> {
         if end > limits::FRAME_WORDS.into() || !self.grid.frames.reserve(added as u32) {
             return Err(self.past_limit("the memory for registers and stacks"));
         }
-        self.grid.frames[id].registers.provide(first..end as u32);
+        let registers = &mut self.grid.frames[id].registers;
+        registers.provide(first..end as u32);
+        registers.litter(first..end as u32, self.grid.job.options.garbage);
         Ok(Reg(first))
     }
 

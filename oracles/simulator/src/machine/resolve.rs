@@ -197,8 +197,10 @@ impl Core<'_, '_> {
         } else if self.memory(is_shared).bytes + variable.bytes > limits::GLOBAL_BYTES {
             return Err(self.past_limit("memory"));
         }
+        let mut allocation = Allocation::of(variable);
+        allocation.contents.litter(self.grid.job.options.garbage.filter(|_| is_shared));
         let memory = if is_shared { &mut self.block.shared } else { &mut *self.grid.memory };
-        Ok(Some(memory.insert(Allocation::of(variable))))
+        Ok(Some(memory.insert(allocation)))
     }
 
     #[inline(always)]

@@ -68,10 +68,12 @@ impl Grid<'_> {
             spare.map(|old| (old.block.shared, old.warps)).unwrap_or_default();
         for allocation in &mut shared.allocations {
             allocation.contents.wipe();
+            allocation.contents.litter(self.job.options.garbage);
             allocation.history.wipe();
         }
         if shared.allocations.is_empty() {
-            let contents = Contents::unwritten(self.job.shared_bytes as usize);
+            let mut contents = Contents::unwritten(self.job.shared_bytes as usize);
+            contents.litter(self.job.options.garbage);
             let start = Space::Shared.window() + DYNAMIC_SHARED;
             shared.insert(Allocation::new(start, Space::Shared, Label::DynamicShared, contents));
         }

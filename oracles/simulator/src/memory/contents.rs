@@ -2,6 +2,7 @@
 
 use super::Spread;
 use crate::flaw::{Flaw, Origin};
+use crate::garbage::Garbage;
 use crate::lanes::{Row, WARP, lanes, mask_where, vectorized};
 use crate::registers::{Shadow, Word};
 
@@ -30,6 +31,14 @@ impl Contents {
         self.flaws.fill(0xff);
         self.clean_until = 0;
         self.origins.clear();
+    }
+
+    /// Makes unwritten contents hold `garbage`, if there is any.
+    pub fn litter(&mut self, garbage: Option<Garbage>) {
+        if let Some(garbage) = garbage {
+            let bytes = (0..self.bytes.len() as u32).map(|offset| garbage.word(offset) as u8);
+            *self = Self::new(bytes.collect());
+        }
     }
 
     /// Reads word number `index` of each lane's access, and its flaws if it has any.

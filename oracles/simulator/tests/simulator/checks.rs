@@ -2,7 +2,7 @@
 
 use warpsmith_kernel::launch::{Arg, Expected};
 use warpsmith_simulator::ViolationKind::{self, *};
-use warpsmith_simulator::{Doubt, Outcome, Reason, Unsettled};
+use warpsmith_simulator::{Doubt, Garbage, Outcome, Reason, Unsettled};
 
 use crate::harness::{Kernel, kernel, near_miss, sample};
 
@@ -176,6 +176,8 @@ fn definedness_is_tracked_by_the_bit() {
         "shr.u32 %r2, %r1, <<3||4>>;",
         "mul.lo.u32 %r2, %r1, 256; shr.u32 %r2, %r2, <<11||12>>;",
         "add.u32 %r2, %r1, <<1||16>>; shr.u32 %r2, %r2, 4;",
+        "sub.cc.u32 %r3, 1, 0; subc.u32 %r2, %r1, <<1||16>>; shr.u32 %r2, %r2, 4;",
+        "add.cc.u32 %r3, %r1, <<~0x52||~0x42>>; addc.u32 %r2, 0, 0;",
         "set.eq.u32.u32 %r2, %r1, <<0x53||0x63>>;",
         "set.lt.u32.u32 %r2, %r1, <<0x5f||0x60>>;",
         "prmt.b32 %r2, %r1, 0, <<0x1230||0x1238>>;",
@@ -195,6 +197,21 @@ fn definedness_is_tracked_by_the_bit() {
     );
 }
 
+#[test]
+fn garbage_takes_the_place_of_what_was_never_written() {
+    let littered = |garbage| {
+        let mut kernel = kernel(
+            1,
+            ".local .u32 x; .shared .u32 s; ld.u32 %r2, [x]; ld.u32 %r3, [s]; st.v4.u32 [%out], {%r1, %r2, %r3, %t};",
+        );
+        kernel.options.garbage = Some(garbage);
+        kernel.words()[..4].to_vec()
+    };
+    assert_eq!(littered(Garbage::Ones), [!0, !0, !0, 0]);
+    let (first, second) = (littered(Garbage::Noise(1)), littered(Garbage::Noise(2)));
+    assert!((0..3).all(|index| first[index] != second[index]));
+}
+
 /// Whatever a rule calls defined must not change with the undefined bits.
 #[test]
 fn defined_bits_never_depend_on_undefined_ones() {
@@ -203,6 +220,10 @@ fn defined_bits_never_depend_on_undefined_ones() {
         "add.s32 %r3, %r1, %r2",
         "sub.s32 %r3, %r1, %r2",
         "neg.s32 %r3, %r1",
+        "add.cc.u32 %r3, %r1, %r2; addc.u32 %r3, %r2, 5",
+        "add.cc.u32 %r3, %r1, 3; addc.cc.u32 %r3, %r1, %r2; addc.u32 %r3, 0, 0",
+        "sub.cc.s32 %r3, %r1, %r2; subc.s32 %r3, 8, 0",
+        "sub.cc.u32 %r3, 7, %r2; subc.cc.u32 %r3, %r1, %r2; subc.u32 %r3, %r1, 1",
         "mul.lo.s32 %r3, %r1, %r2",
         "mad.lo.s32 %r3, %r1, 48, %r2",
         "mul.wide.s32 %d1, %r1, %r2",

@@ -168,7 +168,7 @@ impl Compiler {
         if let Some(nvrtc) = &self.nvrtc {
             return nvrtc.compile(source, &flags, options.limits);
         }
-        if self.tool.kind == Kind::Nvcc && options.sdk.is_none() && !uses_preprocessor(source) {
+        if self.tool.kind == Kind::Nvcc && options.sdk.is_none() && !needs_headers(source) {
             let quick = flags::NVCC_WITHOUT_RUNTIME.iter().map(|&flag| flag.to_owned());
             match self.run(source, &quick.chain(flags.clone()).collect::<Vec<_>>(), options)? {
                 Compiled::Rejected(_) | Compiled::Crashed(_) => {}
@@ -227,7 +227,8 @@ fn output(finished: &Finished, scratch: &Scratch, limits: Limits) -> Result<Comp
     })
 }
 
-/// Whether the source could tell which headers came before it.
-fn uses_preprocessor(source: &str) -> bool {
+/// Whether the source plainly uses the SDK's headers, or could tell which came before it.
+fn needs_headers(source: &str) -> bool {
     source.split('#').skip(1).any(|rest| !rest.trim_start().starts_with("pragma"))
+        || prelude::definitions_for(source).next().is_some()
 }

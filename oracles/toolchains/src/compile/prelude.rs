@@ -4,9 +4,9 @@
 //! bug shows with either. Each definition has a line of its own, and a file gets only those that
 //! it names.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
 use warpsmith_kernel::{
     Atomic, BinaryOp, Float, Fold, Int, Intrinsic, Operation, Program, Pure, Rounding, Shuffle,
     Signature, Struct, Type, Vote,
@@ -25,10 +25,15 @@ static DEFINITIONS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
 
 /// As much of the prelude as `source` needs.
 pub fn for_source(source: &str) -> String {
-    let words: HashSet<&str> =
+    definitions_for(source).fold(KEYWORDS.to_owned(), |text, definition| text + definition + "\n")
+}
+
+/// The definitions of those functions and types of the SDK that `source` names.
+pub fn definitions_for(source: &str) -> impl Iterator<Item = &'static str> {
+    let words: FxHashSet<&str> =
         source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
-    let needed = DEFINITIONS.iter().filter(|(name, _)| words.contains(&**name));
-    needed.fold(KEYWORDS.to_owned(), |text, (_, definition)| text + definition + "\n")
+    let needed = DEFINITIONS.iter().filter(move |(name, _)| words.contains(&**name));
+    needed.map(|(_, definition)| &**definition)
 }
 
 fn vector_type(definition: &Struct) -> String {
