@@ -58,9 +58,8 @@ impl Watcher for Progress {
                 format!("back again: {}", headline(stored))
             }
             Notice::Found(stored) => format!("found: {}", headline(stored)),
-            Notice::Suspect { seed, disabled, compiler, evidence } => format!(
-                "warning: our simulator is the suspect, and nothing is filed. The GPU gets seed \
-                 {seed} right with `{}` for {}, and the simulator says: {evidence}{}",
+            Notice::Inconclusive { seed, disabled, compiler, doubt } => format!(
+                "inconclusive: seed {seed} with `{}` for {}: {doubt}{}",
                 compiler.spec,
                 compiler.arch,
                 match Vec::from_iter(disabled.iter().copied()).join(",") {

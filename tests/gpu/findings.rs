@@ -108,7 +108,7 @@ fn a_compiler_is_accused_only_if_the_gpu_does_not_clear_it() {
     );
     let fuzz = "warpsmith fuzz --gpu --json --seed 0 --kernels 16 --no-reduce --compiler clang-16";
     let cleared = machine.run(&format!("STAND_IN_REPLACE='shr.u32/**/>shr.s32' {fuzz}"));
-    cleared.expect(0, "our simulator is the suspect, and nothing is filed");
+    cleared.expect(0, "so our simulator is the suspect");
     assert!(findings(&cleared.json()).is_empty());
 
     for settings in ["", "STAND_IN_PTX=7.0"] {

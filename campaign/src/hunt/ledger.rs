@@ -8,7 +8,7 @@ use warpsmith_corpus::{
     self as corpus, Corpus, CpuSeconds, Files, Finding, Kind, Latest, Run, Sample, Shelf, Snapshot,
     State, Stored, Traits,
 };
-use warpsmith_judge::{Compiler, Verdict, builtin_cpu_time};
+use warpsmith_judge::{Compiler, Doubt, Verdict, builtin_cpu_time};
 use warpsmith_toolchains::cpu_time;
 
 use super::Plan;
@@ -131,15 +131,14 @@ impl Ledger {
             self.run.compilers.sort();
         }
         self.run.runs += verdicts.len() as u64;
-        for verdict in verdicts {
-            match verdict {
-                Verdict::Pass => {}
-                Verdict::Fail(_) => self.run.hits += 1,
-                Verdict::Inconclusive(doubt) => {
-                    *self.run.inconclusive.entry(doubt.label()).or_default() += 1
-                }
-            }
-        }
+        self.run.hits += verdicts.iter().filter(|it| matches!(it, Verdict::Fail(_))).count() as u64;
+    }
+
+    /// Returns how many runs have now had a doubt like it.
+    pub fn count_doubt(&mut self, doubt: &Doubt) -> u64 {
+        let count = self.run.inconclusive.entry(doubt.label()).or_default();
+        *count += 1;
+        *count
     }
 
     pub fn charge(&mut self, time: Duration) {

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use warpsmith_corpus::{Corpus, Run, Stored};
-use warpsmith_judge::{Description, Evidence};
+use warpsmith_judge::{Description, Doubt};
 use warpsmith_toolchains::{cancel_all, is_cancelled};
 
 use crate::{Error, Lab, Shard, Target};
@@ -64,12 +64,12 @@ pub enum Notice<'a> {
     Found(&'a Stored),
     /// A compiler fails on everything and is left out.
     Broken { spec: &'a str, why: &'a str },
-    /// The simulator finds fault with a kernel that the GPU gets right.
-    Suspect {
+    /// The first run that proves nothing for some reason, and every run that makes us the suspect.
+    Inconclusive {
         seed: u64,
         disabled: &'a BTreeSet<&'static str>,
         compiler: &'a Description,
-        evidence: &'a Evidence,
+        doubt: &'a Doubt,
     },
 }
 

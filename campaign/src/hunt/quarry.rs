@@ -24,16 +24,17 @@ pub struct Quarry<'a> {
     pub target: &'a Target,
     pub batch_size: usize,
     /// By level, and then by architecture.
-    compilers: Vec<Vec<Box<dyn Compiler>>>,
+    pairs: Vec<Vec<Pair>>,
     /// What it refuses at the first pair.
     refused: Constructs,
-    levels: Vec<Probed>,
-    archs: Vec<Probed>,
     pub broken: OnceLock<()>,
 }
 
-/// Filled in when a level or an architecture first has its turn.
-type Probed = Mutex<Option<Health>>;
+struct Pair {
+    compiler: Box<dyn Compiler>,
+    /// Filled in when it first has its turn.
+    health: Mutex<Option<Health>>,
+}
 
 /// The compiler at one level and architecture, and the constructs that it refuses there.
 pub struct Variant<'a> {
@@ -53,21 +54,21 @@ impl<'a> Quarry<'a> {
             let others = ARCHS.map(|arch| arch.parse::<Arch>().expect("it is well formed"));
             archs.extend(others.into_iter().filter(|it| *it != description.arch && lab.runs(it)));
         }
-        let row = |spec: &String| archs.iter().map(|arch| lab.compiler(spec, arch)).collect();
+        let pair =
+            |spec, arch| Ok(Pair { compiler: lab.compiler(spec, arch)?, health: Mutex::default() });
+        let row = |spec| archs.iter().map(|arch| pair(spec, arch)).collect();
         Ok(Self {
             target,
             batch_size: lab.judge.batch_size(&*target.compiler),
-            compilers: specs.iter().map(row).collect::<Result<_, _>>()?,
+            pairs: specs.iter().map(String::as_str).map(row).collect::<Result<_, Error>>()?,
             refused: Constructs::new(),
-            levels: specs.iter().map(|_| Probed::default()).collect(),
-            archs: archs.iter().map(|_| Probed::default()).collect(),
             broken: OnceLock::new(),
         })
     }
 
     /// Probes the first pair. Says why the compiler is broken, if it is.
     pub fn probe(&mut self, lab: &Lab) -> Result<Option<String>, Error> {
-        Ok(match self.health(lab, 0, 0)? {
+        Ok(match probe(&lab.judge, &*self.pairs[0][0].compiler).or_else(as_health)? {
             Health::Working { refused } => {
                 self.refused = refused;
                 None
@@ -78,37 +79,31 @@ impl<'a> Quarry<'a> {
 
     /// Which pair has its turn at the seed that lies `distance` after the campaign's first.
     pub fn turn(&self, distance: u64) -> (usize, usize) {
-        turn(stretch(distance / self.batch_size as u64), self.levels.len(), self.archs.len())
+        turn(stretch(distance / self.batch_size as u64), self.pairs.len(), self.pairs[0].len())
     }
 
     /// A level or an architecture that the compiler does not know gives way to the first.
     pub fn variant(&self, lab: &Lab, (level, arch): (usize, usize)) -> Result<Variant<'_>, Error> {
-        let mut refused = self.refused.clone();
-        let mut known = |probed: &[Probed], index: usize, (level, arch)| {
-            if index == 0 {
-                return Ok::<_, Error>(0);
+        for (level, arch) in [(level, arch), (level, 0), (0, arch)] {
+            if (level, arch) == (0, 0) {
+                continue;
             }
-            let mut probed = probed[index].lock().expect("no holder panics");
-            if probed.is_none() {
-                *probed = Some(self.health(lab, level, arch)?);
+            let Pair { compiler, health } = &self.pairs[level][arch];
+            let mut health = health.lock().expect("no holder panics");
+            if health.is_none() {
+                let probed = probe_extensions(&lab.judge, &**compiler, &self.refused);
+                *health = Some(probed.or_else(as_health)?);
             }
-            let Some(Health::Working { refused: more }) = &*probed else { return Ok(0) };
-            refused.extend(more);
-            Ok(index)
-        };
-        let level = known(&self.levels, level, (level, 0))?;
-        let arch = known(&self.archs, arch, (0, arch))?;
-        Ok(Variant { compiler: &*self.compilers[level][arch], refused })
-    }
-
-    fn health(&self, lab: &Lab, level: usize, arch: usize) -> Result<Health, Error> {
-        let compiler = &*self.compilers[level][arch];
-        match (level, arch) {
-            (0, 0) => probe(&lab.judge, compiler),
-            _ => probe_extensions(&lab.judge, compiler, &self.refused),
+            if let Some(Health::Working { refused }) = &*health {
+                return Ok(Variant { compiler: &**compiler, refused: refused.clone() });
+            }
         }
-        .or_else(|error| blamed_on_compiler(error).map(Health::Broken))
+        Ok(Variant { compiler: &*self.pairs[0][0].compiler, refused: self.refused.clone() })
     }
+}
+
+fn as_health(error: Error) -> Result<Health, Error> {
+    blamed_on_compiler(error).map(Health::Broken)
 }
 
 /// The number of the stretch that holds a batch.

@@ -103,14 +103,16 @@ impl Hunt<'_> {
             return Ok(());
         }
         count_kernels();
-        self.ledger().count_runs(compiler, &verdicts);
         for (specimen, verdict) in specimens.iter().zip(&verdicts) {
-            if let Verdict::Inconclusive(Doubt::Suspect(evidence)) = verdict {
+            let Verdict::Inconclusive(doubt) = verdict else { continue };
+            let is_first = self.ledger().count_doubt(doubt) == 1;
+            if is_first || matches!(doubt, Doubt::Suspect(_)) {
                 let (seed, disabled) = (specimen.seed, &specimen.profile.disabled);
                 let compiler = compiler.description();
-                self.watcher.notice(Notice::Suspect { seed, disabled, compiler, evidence });
+                self.watcher.notice(Notice::Inconclusive { seed, disabled, compiler, doubt });
             }
         }
+        self.ledger().count_runs(compiler, &verdicts);
         let mut hits = specimens
             .iter()
             .zip(verdicts)

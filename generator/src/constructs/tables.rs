@@ -269,7 +269,9 @@ pub static LAUNCHES: Table<Option<Team>> = Table { number: 16, rules: &[
     Threads.rule("cooperation", 2, threads::team),
 ]};
 
-const OVERFLOW: Extension = Extension::recent("p[0] = __builtin_mul_overflow(p[1], p[2], &p[3]);");
+const OVERFLOW: Extension = Extension::recent(
+    "unsigned u = p[4]; p[0] = __builtin_mul_overflow(p[1], p[2], &p[3]) + __builtin_mul_overflow(u, u, &u);",
+);
 const BUILTIN_MEMCPY: Extension = Extension::recent("__builtin_memcpy(p, p + 9, p[1]);");
 const WARP_REDUCTION: Extension = Extension::recent("p[0] = __reduce_add_sync(~0u, (int)p[1]);");
 const INT128: Extension = Extension::recent("p[0] = (__int128)p[1] * p[2] >> p[3];");

@@ -52,6 +52,7 @@ pub fn operate(op: BinaryOp, ty: &Type, a: u128, b: u128) -> Option<u128> {
 }
 
 /// Converts between numbers. It is undefined for a float that the integer type cannot hold.
+#[inline]
 pub fn convert(from: &Type, to: &Type, value: u128, rounding: Rounding) -> Option<u128> {
     Some(match (from, to) {
         (Type::Float(from), Type::Int(Int::Bool)) => (!from.is_zero(value as u64)).into(),

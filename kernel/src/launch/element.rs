@@ -51,6 +51,7 @@ impl Element {
     }
 
     /// The size in bytes.
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -75,6 +76,7 @@ impl Element {
     }
 
     /// The bits of positive infinity, for the types that have one.
+    #[inline]
     pub(crate) fn infinity(self) -> Option<u64> {
         match self {
             Self::F16 => Some(0x7c00),

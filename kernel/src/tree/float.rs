@@ -26,37 +26,45 @@ impl Float {
         ["_Float16", "__bf16", "float", "double"][self as usize]
     }
 
+    #[inline]
     pub fn element(self) -> Element {
         [Element::F16, Element::Bf16, Element::F32, Element::F64][self as usize]
     }
 
     /// The size in bytes, which is also the alignment.
+    #[inline]
     pub fn size(self) -> u32 {
         self.element().size() as u32
     }
 
+    #[inline]
     pub fn sign_bit(self) -> u64 {
         1 << (self.size() * 8 - 1)
     }
 
     /// The bits of positive infinity, which are those of the exponent.
+    #[inline]
     pub fn infinity(self) -> u64 {
         self.element().infinity().expect("it is a float")
     }
 
     /// The bits that every quiet NaN has.
+    #[inline]
     pub fn quiet_nan(self) -> u64 {
         self.infinity() | self.infinity() >> 1
     }
 
+    #[inline]
     pub fn is_nan(self, bits: u64) -> bool {
         bits & !self.sign_bit() > self.infinity()
     }
 
+    #[inline]
     pub fn is_signalling(self, bits: u64) -> bool {
         self.is_nan(bits) && bits & self.quiet_nan() != self.quiet_nan()
     }
 
+    #[inline]
     pub fn is_zero(self, bits: u64) -> bool {
         bits & !self.sign_bit() == 0
     }

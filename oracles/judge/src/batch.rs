@@ -69,7 +69,7 @@ impl Trial<'_> {
                     let Subject { case, steps } = member.subject;
                     (Launch { kernel: Some(member.kernel()), ..case.launch.clone() }, *steps)
                 };
-                return self.run(&file, &Vec::from_iter(members.iter().map(launch)));
+                return self.run(&file, members.iter().map(launch));
             }
             Built::Blocked(verdict) if members.len() == 1 => return Ok(vec![verdict]),
             Built::Blocked(verdict) => verdict.failure(),
@@ -137,7 +137,9 @@ impl Trial<'_> {
         scrutiny: Scrutiny,
     ) -> Result<Verdict, Error> {
         match self.build(&source, launch.kernel.clone(), scrutiny)? {
-            Built::Runnable(file) => Ok(self.run(&file, &[(launch.clone(), steps)])?.remove(0)),
+            Built::Runnable(file) => {
+                Ok(self.run(&file, [(launch.clone(), steps)].into_iter())?.remove(0))
+            }
             Built::Blocked(verdict) => Ok(verdict),
         }
     }
@@ -181,7 +183,10 @@ impl Trial<'_> {
         };
         let (module, is_sampled) = (Module::parse(&ptx), scrutiny == Scrutiny::Sampled);
         // Only ptxas can call PTX invalid: our parser may be the one that is wrong.
-        let is_suspect = module.as_ref().is_err_and(|error| error.kind != ParseErrorKind::Limit);
+        let is_suspect = match &module {
+            Ok(module) => !module.unsupported_forms().is_empty(),
+            Err(error) => error.kind != ParseErrorKind::Limit,
+        };
         let scrutiny = if is_suspect { scrutiny.max(Scrutiny::Parse) } else { scrutiny };
         if let Some(objection) =
             self.judge.validator.objection(&ptx, module.as_ref().ok(), scrutiny)?
@@ -218,11 +223,15 @@ impl Trial<'_> {
     }
 
     /// Each launch comes with the steps that it takes the reference.
-    fn run(&self, file: &Runnable, launches: &[(Launch, u64)]) -> Result<Vec<Verdict>, Error> {
-        let mut verdicts = Vec::with_capacity(launches.len());
-        for (launch, steps) in launches {
+    fn run(
+        &self,
+        file: &Runnable,
+        launches: impl Iterator<Item = (Launch, u64)> + Clone,
+    ) -> Result<Vec<Verdict>, Error> {
+        let mut verdicts = Vec::new();
+        for (ref launch, steps) in launches.clone() {
             stop_if_cancelled()?;
-            let run = simulate(&file.module, launch, *steps);
+            let run = simulate(&file.module, launch, steps);
             if let (Ok(run), true) = (&run, file.is_sampled) {
                 self.judge.note_opcodes(run.opcodes.names(&file.module));
             }
@@ -239,13 +248,13 @@ impl Trial<'_> {
         let (open, cases): (Vec<_>, Vec<_>) = (verdicts.iter_mut().zip(launches))
             .filter(|(verdict, _)| !matches!(verdict, Verdict::Inconclusive(_)))
             .unzip();
-        let exactly_named = |(launch, _): &&(Launch, u64)| {
+        let exactly_named = |(launch, _): &(Launch, u64)| {
             let entry = file.module.entry(launch.kernel.as_deref()).expect("it has been run");
             Launch { kernel: Some(entry.to_owned()), ..launch.clone() }
         };
         let hearings = gpu::hear(gpu, images, &Vec::from_iter(cases.iter().map(exactly_named)))?;
         for ((verdict, (launch, steps)), hearing) in open.into_iter().zip(cases).zip(hearings) {
-            file.revise(verdict, hearing, launch, *steps);
+            file.revise(verdict, hearing, &launch, steps);
         }
         Ok(verdicts)
     }

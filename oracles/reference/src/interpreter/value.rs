@@ -44,6 +44,7 @@ impl Value {
     }
 
     /// What one thread has of a number of type `ty`, in the form that `arith` takes.
+    #[inline]
     pub fn number(&self, ty: &Type, lane: usize) -> u128 {
         match self.parts() {
             [low, high] => u128::from(high.get(lane)) << 64 | u128::from(low.get(lane)),

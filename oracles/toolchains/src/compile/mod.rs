@@ -219,7 +219,7 @@ fn output(finished: &Finished, scratch: &Scratch, limits: Limits) -> Result<Comp
         return Ok(Compiled::Stopped(Stop::TooMuchOutput));
     }
     Ok(match scratch.read(OUTPUT)?.filter(|ptx| !ptx.is_empty()) {
-        Some(ptx) => Compiled::Ptx(ptx),
+        Some(ptx) => Compiled::Ptx(scratch.without_path(&ptx)),
         None => {
             scratch.check_for_full_disk(&finished.stderr)?;
             Compiled::Rejected(format!("it wrote no output: {}", finished.message()))

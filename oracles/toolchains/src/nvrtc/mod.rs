@@ -84,7 +84,7 @@ impl Nvrtc {
         // The library takes a C string, and would stop at a NUL without a word.
         worker.process.scratch.write(SOURCE, source.replace('\0', " "))?;
         let compiled = match worker.process.ask(&flags, limits)? {
-            Ok(Answer::Ptx(ptx)) => Compiled::Ptx(ptx),
+            Ok(Answer::Ptx(ptx)) => Compiled::Ptx(worker.process.scratch.without_path(&ptx)),
             Ok(Answer::Rejected(log)) => match Crash::of(Ending::Exited(1), &log) {
                 Some(crash) => return Ok(Compiled::Crashed(crash)),
                 None => Compiled::Rejected(log),

@@ -17,8 +17,10 @@ use super::usage::{self, Activity, Usage};
 use super::{Cancellation, Ending, Finished, Limits, Scratch, Stop, janitor};
 use crate::Error;
 
-/// How often limits and cancellation are looked at.
+/// How often cancellation is looked at.
 const TICK: Duration = Duration::from_millis(50);
+/// Limits are looked at this seldom if the time allowed is long, since a look takes half a millisecond.
+const LONGEST_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Child {
     program: PathBuf,
@@ -69,8 +71,10 @@ impl Child {
         cancellation: Cancellation,
         service: Option<&AtomicU64>,
     ) -> Result<Finished, Error> {
-        let meter =
-            Meter { service: service.map(|count| (count, 0)), ..Meter::new(Duration::ZERO) };
+        let meter = Meter {
+            service: service.map(|count| (count, 0)),
+            ..Meter::new(Duration::ZERO, limits)
+        };
         let event = self.watch(scratch, limits, cancellation, meter, |_| false);
         event.and_then(|event| self.end(event, limits)).map_err(|cause| self.error(cause))
     }
@@ -84,7 +88,8 @@ impl Child {
         terminator: u8,
         ask: impl FnOnce(),
     ) -> Result<Result<Vec<u8>, Finished>, Error> {
-        let (cancellation, meter) = (Cancellation::watch(), Meter::new(usage::cpu_of(self.group)));
+        let (cancellation, meter) =
+            (Cancellation::watch(), Meter::new(usage::cpu_of(self.group), limits));
         ask();
         let is_answered = |stdout: &[u8]| stdout.last() == Some(&terminator);
         let result = match self.watch(scratch, limits, cancellation, meter, is_answered) {
@@ -214,21 +219,29 @@ impl Drop for Child {
 struct Meter<'a> {
     cpu_at_start: Duration,
     waited: Duration,
+    interval: Duration,
     last_sample: Instant,
     /// A count that is odd while we work for the group, and what it was at the last sample.
     service: Option<(&'a AtomicU64, u64)>,
 }
 
 impl Meter<'_> {
-    fn new(cpu_at_start: Duration) -> Self {
-        Self { cpu_at_start, waited: Duration::ZERO, last_sample: Instant::now(), service: None }
+    fn new(cpu_at_start: Duration, limits: Limits) -> Self {
+        let interval = (limits.time / 100).clamp(TICK, LONGEST_INTERVAL);
+        Self {
+            cpu_at_start,
+            waited: Duration::ZERO,
+            interval,
+            last_sample: Instant::now(),
+            service: None,
+        }
     }
 
     fn is_due(&self) -> bool {
-        self.last_sample.elapsed() >= TICK
+        self.last_sample.elapsed() >= self.interval
     }
 
-    /// Adds one tick, however long ago the last was: we may have been suspended ourselves.
+    /// Adds one interval, however long ago the last was: we may have been suspended ourselves.
     fn charge(&mut self, usage: &Usage) -> Duration {
         self.last_sample = Instant::now();
         let is_served = self.service.as_mut().is_some_and(|(count, last)| {
@@ -236,10 +249,10 @@ impl Meter<'_> {
         });
         self.waited += match usage.activity {
             // Our own slowness is not its fault, but asking must not keep it alive for ever.
-            Activity::Asleep if is_served => TICK / 20,
-            Activity::Asleep => TICK,
+            Activity::Asleep if is_served => self.interval / 20,
+            Activity::Asleep => self.interval,
             // A slow disk is the machine's fault, but a dead one must not hold us for ever.
-            Activity::WaitingForDisk => TICK / 10,
+            Activity::WaitingForDisk => self.interval / 10,
             Activity::Runnable => Duration::ZERO,
         };
         usage.cpu.saturating_sub(self.cpu_at_start) + self.waited

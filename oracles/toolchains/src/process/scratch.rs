@@ -52,6 +52,12 @@ impl Scratch {
         }
     }
 
+    /// `text` with the files in this folder called by their names alone. Debug information has
+    /// whole paths, which would differ from run to run and end up in reports.
+    pub(crate) fn without_path(&self, text: &str) -> String {
+        text.replace(&format!("{}/", self.path().display()), "")
+    }
+
     /// A tool that fails for want of disk space has done nothing wrong.
     pub(crate) fn check_for_full_disk(&self, message: &str) -> Result<(), Error> {
         if message.contains("No space left on device") || message.contains("Disk quota exceeded") {

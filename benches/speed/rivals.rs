@@ -1,4 +1,4 @@
-//! C-Vise and Warpsmith on one finding, with one interestingness test: this program.
+//! C-Vise, C-Reduce and Warpsmith on one hit, with one interestingness test: this program.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -6,50 +6,55 @@ use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use warpsmith_corpus::{Stored, names};
 use warpsmith_judge::{Judge, Scrutiny, Setup, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Case, Local, Program, parse};
 use warpsmith_reducer::count_tokens;
-use warpsmith_toolchains::{Ending, Job, Limits, Scratch, Toolchains, cpu_time, shell_line};
+use warpsmith_toolchains::{Ending, Job, Limits, Scratch, Stop, Toolchains, shell_line};
 
-use super::reduce;
+use crate::figures::Figures;
+use crate::reducer::reduce;
 
 pub const TEST_MODE: &str = "--test";
+const RIVALS: [(&str, &str); 2] = [("C-Vise", "cvise -n 1"), ("C-Reduce", "creduce --n 1")];
+/// A rival is stopped when it has had this many times our CPU time.
+const HEAD_START: f64 = 30.0;
 
-/// C-Vise is stopped after `seconds`, and its figures are then bounds.
-pub fn compare(finding: &Path, seconds: u64) -> Result<()> {
-    let finding = finding.canonicalize()?;
-    let spec = Stored::read(&finding)?.finding.compiler.spec;
-    let scratch = Scratch::new()?;
-    let script = scratch.path().join("test.sh");
-    let [program, folder] = [&env::current_exe()?, &finding].map(|path| path.display().to_string());
+/// We are that many times as fast if a rival's result is by then no smaller than ours.
+pub fn race(figures: &mut Figures, hit: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("test.sh");
+    let [program, finding, test] =
+        [&env::current_exe()?, hit, &script].map(|path| path.display().to_string());
     fs::write(
         &script,
-        format!("#!/bin/sh\nexec {}\n", shell_line(&[&program, TEST_MODE, &folder])),
+        format!("#!/bin/sh\nexec {}\n", shell_line(&[&program, TEST_MODE, &finding])),
     )?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
 
-    println!("{spec}");
-    let script = script.display().to_string();
-    for (name, args) in [("judge", ["--compiler", &spec]), ("script", ["--test", &script])] {
-        let ours = reduce(&finding, &args, &scratch.path().join(name))?;
-        println!(
-            "  warpsmith, {name:6} {:5} tokens {:7.2} CPU s",
-            ours.tokens_after, ours.cpu_seconds
+    let ours = reduce(hit, &shell_line(&["--test", &test]), &folder.path().join("out"))?;
+    let (fault, tokens) =
+        (Stored::read(hit)?.finding.planted.concat(), ours.number("/tokens_after"));
+    figures.note(&format!("{fault}, with a script: CPU seconds"), ours.cpu_seconds);
+    figures.note("  tokens left", tokens);
+    for (name, program) in RIVALS {
+        let scratch = Scratch::new()?;
+        scratch.write(names::ORIGINAL, fs::read(hit.join(names::ORIGINAL))?)?;
+        let command = format!("exec {program} --tidy \"$0\" {} >/dev/null", names::ORIGINAL);
+        let time = Duration::from_secs_f64(HEAD_START * ours.cpu_seconds);
+        let job = Job::new("/bin/sh").args(["-c", &command, &test]);
+        let finished = job.limits(Limits { time, ..Limits::default() }).run(&scratch)?;
+        let has_run = finished.succeeded() || finished.ending == Ending::Stopped(Stop::TimedOut);
+        ensure!(has_run, "{name} failed: {}", finished.message());
+        let left = count_tokens(&scratch.read(names::ORIGINAL)?.unwrap_or_default());
+        figures.at_least(
+            &format!("  and by {name} in {HEAD_START} times that"),
+            left as f64,
+            tokens,
         );
     }
-
-    scratch.write(names::ORIGINAL, fs::read(finding.join(names::ORIGINAL))?)?;
-    let command = format!("exec cvise -n 1 --tidy ./test.sh {} >/dev/null", names::ORIGINAL);
-    let limits = Limits { time: Duration::from_secs(seconds), ..Limits::default() };
-    let before = cpu_time().children;
-    let finished = Job::new("/bin/sh").args(["-c", &command]).limits(limits).run(&scratch)?;
-    let used = (cpu_time().children - before).as_secs_f64();
-    let tokens = count_tokens(&scratch.read(names::ORIGINAL)?.unwrap_or_default());
-    let note = if matches!(finished.ending, Ending::Stopped(_)) { ", stopped" } else { "" };
-    println!("  C-Vise            {tokens:5} tokens {used:7.2} CPU s{note}");
     Ok(())
 }
 
@@ -75,7 +80,7 @@ pub fn test(folder: &Path) -> Result<ExitCode> {
     })
 }
 
-/// C-Vise cannot edit the launch, so the arguments of the parameters that it drops go here.
+/// A rival cannot edit the launch, so the arguments of the parameters that it drops go here.
 fn fitted_launch(folder: &Path, program: &Program) -> Result<Launch> {
     let read = |name| fs::read_to_string(folder.join(name));
     let (original, mut launch) =
