@@ -59,7 +59,10 @@ fn shares(figures: &mut Figures, toolchains: &Toolchains, spec: &str, seed: u64)
     let wrap = |name: &str, tool: &Tool| {
         let wrapper = folder.path().join(name);
         let tool = shell_line(&[&tool.path.display().to_string()]);
-        fs::write(&wrapper, format!("#!/bin/sh\nprintf . >>\"$0.starts\"\nexec {tool} \"$@\"\n"))?;
+        fs::write(
+            &wrapper,
+            format!("#!/bin/sh\necho \"$*\" >>\"$0.starts\"\nexec {tool} \"$@\"\n"),
+        )?;
         fs::set_permissions(wrapper, fs::Permissions::from_mode(0o755))
     };
     let name = spec.split(' ').next().unwrap_or(spec);
@@ -70,11 +73,14 @@ fn shares(figures: &mut Figures, toolchains: &Toolchains, spec: &str, seed: u64)
     let cost =
         shell(folder.path(), &format!("env PATH=\"$PWD:$PATH\" {program} {arguments} --json"))?;
 
-    let starts =
-        |name| fs::read(folder.path().join(format!("{name}.starts"))).map(|dots| dots.len());
-    let starting = starts(name)? as f64
-        * startup::of_compiler(&compiler, startup::WITH_HEADERS)?.tool
-        + starts("ptxas")? as f64 * startup::of_ptxas(toolchains)?.tool;
+    let log = |name| fs::read_to_string(folder.path().join(format!("{name}.starts")));
+    let [bare, full] =
+        [startup::BARE, startup::WITH_HEADERS].map(|it| startup::of_compiler(&compiler, it));
+    let (bare, full) = (bare?.tool, full?.tool);
+    // That macro keeps nvcc from reading its runtime header.
+    let cost_of = |command: &str| if command.contains("__CUDA_RUNTIME_H__") { bare } else { full };
+    let starting = log(name)?.lines().map(cost_of).sum::<f64>()
+        + log("ptxas")?.lines().count() as f64 * startup::of_ptxas(toolchains)?.tool;
     let compilers = cost.number("/cpu_seconds/compilers");
     figures.note(
         &format!("{spec}: kernels per CPU second"),

@@ -6,7 +6,7 @@ use warpsmith_toolchains::{Compiled, Compiler, Limits, Options, Toolchains, Vali
 use crate::figures::Figures;
 use crate::timing::WARPSMITH;
 
-const BARE: &str = "__global__ void k(int *out) { *out = 1; }";
+pub const BARE: &str = "__global__ void k(int *out) { *out = 1; }";
 pub const WITH_HEADERS: &str = "__global__ void k(int *out) { *out = __popc(*out); }";
 const PTX: &str = ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() { ret; }\n";
 const RUNS: u32 = 20;

@@ -1,7 +1,7 @@
 //! From one failing kernel to the files of a finding.
 
 use warpsmith_corpus::{Blame, Files, Finding, Stage, names};
-use warpsmith_judge::{Compiler, Kind, Outside, Scrutiny, Subject, Verdict};
+use warpsmith_judge::{Compiler, Failure, Kind, Outside, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_reducer::count_tokens;
 
@@ -9,10 +9,24 @@ use crate::features::{self, Features};
 pub use crate::record::Exhibit;
 use crate::{Error, Lab, evidence};
 
-/// A failure is believed once it has been seen this many times in a row.
-pub const REPEATS: usize = 3;
 /// Reduced kernels have 20 to 120 tokens, and generated ones ten times as many.
 const MAX_TELLING_TOKENS: usize = 250;
+
+/// How hard a failure is looked at again.
+#[derive(Clone, Copy)]
+pub struct Tries {
+    count: usize,
+    first: Scrutiny,
+}
+
+impl Tries {
+    /// A failure is believed once it has been seen so often in a row, and ptxas has had its say.
+    pub const IN_EARNEST: Self = Self { count: 3, first: Scrutiny::Always };
+
+    pub fn once(failure: &Failure) -> Self {
+        Self { count: 1, first: failure.scrutiny() }
+    }
+}
 
 /// What became of an attempt to see a failure again.
 pub enum Repetition {
@@ -21,22 +35,22 @@ pub enum Repetition {
     Differs(Verdict),
 }
 
-/// Judges `source` alone, so many `times`. `subject` must have been parsed from it.
+/// Judges `source` alone. `subject` must have been parsed from it.
 pub fn repeat(
     lab: &Lab,
     compiler: &dyn Compiler,
     source: &str,
     subject: Subject,
-    times: usize,
+    tries: Tries,
 ) -> Result<Repetition, Error> {
     let judge =
         |scrutiny| lab.judge.alone(compiler, source, &subject.case.launch, subject.steps, scrutiny);
-    let failure = match judge(Scrutiny::Always)? {
+    let failure = match judge(tries.first)? {
         Verdict::Fail(failure) => *failure,
         other => return Ok(Repetition::Differs(other)),
     };
     // Each try at a compile that never ends takes the whole time limit.
-    let repeats = if failure.kind() == Kind::CompileTimeout { 1 } else { times };
+    let repeats = if failure.kind() == Kind::CompileTimeout { 1 } else { tries.count };
     for _ in 1..repeats {
         match judge(failure.scrutiny())? {
             Verdict::Fail(again) if again.is_like(&failure) => {}
@@ -56,7 +70,7 @@ pub fn repeat_from_text(
 ) -> Result<Option<Repetition>, Error> {
     let subject =
         Launch::from_yaml(launch).ok().and_then(|launch| Subject::parse(source, launch).ok());
-    subject.map(|subject| repeat(lab, compiler, source, subject, REPEATS)).transpose()
+    subject.map(|subject| repeat(lab, compiler, source, subject, Tries::IN_EARNEST)).transpose()
 }
 
 /// Blames a reduced failure, and so gives it an identity and an id.

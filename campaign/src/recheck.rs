@@ -6,7 +6,7 @@ use warpsmith_judge::{Compiler, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
 use warpsmith_toolchains::{Arch, PtxasLevel};
 
-use crate::investigation::{REPEATS, Repetition, repeat, with_issue};
+use crate::investigation::{Repetition, Tries, repeat, with_issue};
 use crate::lab::hardware_of;
 use crate::{Error, Lab, build_of};
 
@@ -171,7 +171,7 @@ fn judge(
         Verdict::Fail(_) => match crate::probe::why_broken(&lab.judge, compiler)? {
             Some(why) => Err(format!("`{}` is broken: {why}", compiler.description().spec)),
             None if finding.state != State::Fixed => Ok(Outcome::Fails),
-            None => match repeat(lab, compiler, source, subject.clone(), REPEATS)? {
+            None => match repeat(lab, compiler, source, subject.clone(), Tries::IN_EARNEST)? {
                 Repetition::Repeats(_) => Ok(Outcome::Fails),
                 Repetition::Differs(_) => Err("it fails only some of the time".to_owned()),
             },

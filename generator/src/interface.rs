@@ -58,9 +58,12 @@ impl Interface {
         let launch = self.launch(self.team.map_or(count, |_| THREADS));
         let mut stepper =
             Stepper::start(program, &launch, max_steps).expect("the launch fits its kernel");
-        if self.team.is_none() {
-            // Each thread writes only its own row of anything, and rows have bounds.
-            stepper.ignore_races();
+        // A thread keeps to its own row, which has bounds. Only a team has anything else to write.
+        let rows =
+            self.ports.iter().enumerate().filter(|(_, port)| matches!(port, Port::Shares(..)));
+        match self.team {
+            Some(_) => rows.for_each(|(arg, _)| stepper.ignore_races_in(arg)),
+            None => stepper.ignore_races(),
         }
         (launch, stepper)
     }

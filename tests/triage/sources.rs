@@ -53,6 +53,55 @@ fn a_fault_is_shown_with_what_each_compiler_made_of_it() {
 
 #[test]
 #[ignore = "needs clang and nvcc"]
+fn what_a_guess_leaves_open_is_inconclusive() {
+    let many =
+        (0..17).map(|number| format!("__global__ void k{number}(int *out) {{ *out = 1; }}\n"));
+    for (source, words) in [
+        (
+            "__constant__ int n;\n__global__ void k(int *out) { *out = 7 / n; }",
+            "may itself be the cause",
+        ),
+        (
+            "struct S { int w, h, c; };\n__global__ void k(int *out, S s) { *out = 7 % s.w; }",
+            "may itself be the cause",
+        ),
+        ("__device__ int *count;\n__global__ void k() { *count = 0; }", "may itself be the cause"),
+        (&String::from_iter(many), "Give one for `k16`"),
+        ("__device__ int f() { return 1; }", "compiles it"),
+    ] {
+        Home::new()
+            .write("a.cu", source)
+            .triage("a.cu", &["--compiler", "clang-22 -O2"])
+            .expect(4, words);
+    }
+}
+
+#[test]
+#[ignore = "needs clang and nvcc"]
+fn an_expect_for_padding_convicts_nobody() {
+    let home = Home::new();
+    home.write("launch.yaml", "{grid: 1, block: 1, args: [{buffer: u32, len: 2, expect: [1, 2]}]}")
+        .write(
+            "a.cu",
+            "template <class T> struct S { char c; T i; };\n\
+         __global__ void k(S<int> *out) { S<int> s; s.c = 1; s.i = 2; *out = s; }",
+        );
+    let ran = home.triage("a.cu", &["--compiler", "clang-22 -O0", "--compiler", "nvcc"]);
+    assert!(ran.expect(4, "padding").at_fault().is_empty());
+}
+
+#[test]
+#[ignore = "needs clang and lit"]
+fn a_run_line_does_not_hide_a_fault_of_the_source() {
+    let source = "// RUN: true\n__global__ void k(int *out) { int a[2] = {}, i = 5; *out = a[i]; }";
+    Home::new()
+        .write("a.cu", source)
+        .triage("a.cu", &["--compiler", "clang-22"])
+        .expect(3, "out-of-bounds");
+}
+
+#[test]
+#[ignore = "needs clang and nvcc"]
 fn headers_macros_and_the_standard_pass_through() {
     let home = Home::new();
     home.write("launch.yaml", PLAIN_LAUNCH)

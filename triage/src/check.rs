@@ -20,6 +20,7 @@ use crate::workload::{Purpose, Workload};
 use crate::workshop::{Build, Workshop};
 
 const OLDEST_CLANG: u32 = 13;
+const PEERS_OF_A_SANITIZER: usize = 2;
 
 /// What starts the kernels.
 pub enum Starter {
@@ -91,7 +92,7 @@ impl Checker {
     }
 
     /// Those who can give a second opinion on `violation`, each built when it is asked: nvcc, and
-    /// then the other releases of clang, newest first.
+    /// then the other releases of clang: the oldest, and the rest from the newest down.
     fn peers<'a>(
         &'a self,
         workshop: &'a Workshop,
@@ -103,7 +104,9 @@ impl Checker {
             .filter(|_| self.is_instrumented)
             .map(|it| it.compiler.tool().version.major);
         let nvcc = own.filter(|_| !self.sees_alone(violation)).map(|_| "nvcc -G");
-        let older = own.into_iter().flat_map(|own| (OLDEST_CLANG..own).rev());
+        let older = own
+            .into_iter()
+            .flat_map(|own| (OLDEST_CLANG..own).take(1).chain((OLDEST_CLANG + 1..own).rev()));
         let clangs = older
             .filter_map(|release| workshop.tools.toolchains().find_release(Kind::Clang, release));
         let nvcc = nvcc.into_iter().filter_map(|spec| Self::plain(workshop, spec));
@@ -145,7 +148,7 @@ impl Starter {
             Outcome::Fault(violation) => Some(Diagnosis::of_simulator(violation, &tools.source)),
             _ => None,
         };
-        let output = outcome.results().map(|it| String::from_utf8_lossy(&it.printed).into_owned());
+        let output = outcome.results().map(|it| it.printed.concat());
         Ok(Session {
             workload,
             outcome,
@@ -200,11 +203,13 @@ impl Check {
         let stated = session.workload.launch().and_then(Results::stated_by);
         let is_sanitized = matches!(violation.fault, Fault::Sanitized(_));
         let mut seconder = None;
-        for peer in checker.peers(workshop, violation).take(if is_sanitized && stated.is_none() {
-            0
-        } else {
-            usize::MAX
-        }) {
+        // A sanitizer is seldom wrong, so it takes an `expect` to doubt it, and few are asked.
+        let most = match (is_sanitized, &stated) {
+            (true, None) => 0,
+            (true, Some(_)) => PEERS_OF_A_SANITIZER,
+            (false, _) => usize::MAX,
+        };
+        for peer in checker.peers(workshop, violation).take(most) {
             match session.workload.run_logging(
                 &peer.build,
                 purpose,

@@ -5,6 +5,7 @@ use warpsmith_simulator::{Doubt, is_module_address};
 
 use crate::outcome::{Output, Results};
 use crate::recording::word;
+use crate::source::words;
 
 /// Floats that differ by less than this part of their size differ by rounding.
 const ROUNDING: f64 = 1e-4;
@@ -16,6 +17,10 @@ pub struct Leeway {
     pub floats: Option<&'static str>,
     /// Whether structs with padding are copied.
     pub has_padding: bool,
+    /// Whether the build that checked the source has left some of that padding in a buffer.
+    pub stores_padding: bool,
+    /// Whether it takes the least or the greatest of two floats, which may be zeros of either sign.
+    pub compares_zeros: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +44,8 @@ pub const APPROXIMATE: &str =
     "approximate instructions and atomic sums of floats have no single right result";
 pub const ORDER: &str =
     "the result depends on the order in which threads reach an atomic, which is not fixed";
-const STEERED: &str = "an approximate value decides a branch or an address";
+pub const STEERED: &str = "an approximate value decides a branch or an address";
+const ZERO_SIGN: &str = "`fmin` and `fmax` may give either of two zeros";
 const PADDING: &str = "these bytes may be a struct's padding, which a compiler need not copy";
 
 pub fn compare(standard: &Results, actual: &Results, leeway: Leeway) -> Comparison {
@@ -62,6 +68,9 @@ pub fn compare(standard: &Results, actual: &Results, leeway: Leeway) -> Comparis
         |it: &Results| it.has_run(|opcode| opcode.contains(".approx") || opcode.contains(".full"));
     let only_printed = exact.is_empty();
     match leeway.floats {
+        _ if leeway.compares_zeros && !only_printed && exact.iter().all(Mismatch::is_two_zeros) => {
+            Comparison::Legitimate(difference, ZERO_SIGN)
+        }
         Some(why) if exact.iter().all(Mismatch::is_near) => Comparison::Legitimate(difference, why),
         _ if only_printed && (approximates(standard) || approximates(actual)) => {
             Comparison::Legitimate(difference, APPROXIMATE)
@@ -73,8 +82,7 @@ pub fn compare(standard: &Results, actual: &Results, leeway: Leeway) -> Comparis
         _ if actual.depends_on_order => Comparison::Unproven(difference, ORDER),
         _ if standard.is_steered || actual.is_steered => Comparison::Unproven(difference, STEERED),
         Some(why) => Comparison::Unproven(difference, why),
-        None if leeway.has_padding
-            && !standard.is_stated
+        None if (leeway.stores_padding || leeway.has_padding && !standard.is_stated)
             && !only_printed
             && exact.iter().all(Mismatch::may_be_padding) =>
         {
@@ -154,6 +162,11 @@ impl Mismatch<'_> {
         })
     }
 
+    fn is_two_zeros(&self) -> bool {
+        self.float_types()
+            .any(|ty| self.bits(ty.size()).iter().all(|bits| bits << (65 - 8 * ty.size()) == 0))
+    }
+
     fn is_two_addresses(&self) -> bool {
         self.bits(8).into_iter().all(is_module_address)
     }
@@ -174,7 +187,8 @@ impl Mismatch<'_> {
 
     fn may_be_padding(&self) -> bool {
         let [a, b] = self.bits(self.size()).map(u64::to_le_bytes);
-        a.iter().zip(&b).all(|(&a, &b)| a == b || a == 0 || b == 0)
+        self.doubts()[1] == Some(Doubt::Undefined)
+            || a.iter().zip(&b).all(|(&a, &b)| a == b || a == 0 || b == 0)
     }
 
     fn values(&self) -> [String; 2] {
@@ -213,20 +227,28 @@ fn is_permutation(mismatches: &[Mismatch]) -> bool {
     a == b
 }
 
-/// Threads print in no fixed order, and `%p` prints what differs from build to build.
+/// Threads print in no fixed order.
 fn printed_difference(standard: &Results, actual: &Results) -> Option<String> {
     let [theirs, ours] = [standard, actual].map(|results| {
-        let text = String::from_utf8_lossy(&results.printed);
-        let words = text.split_whitespace().filter(|word| !word.contains("0x"));
-        let mut characters: Vec<char> = words.flat_map(str::chars).collect();
-        characters.sort_unstable();
-        (characters, text)
+        let mut calls = Vec::from_iter(results.printed.iter().map(|text| fixed_part(text)));
+        calls.sort_unstable();
+        calls
     });
-    let unmatched = || ours.1.lines().find(|line| !theirs.1.contains(line));
-    (!standard.is_stated && theirs.0 != ours.0).then(|| match unmatched() {
-        Some(line) => format!("the kernel prints {line:.80?}"),
+    let is_new = |text: &&String| theirs.binary_search(&fixed_part(text)).is_err();
+    (!standard.is_stated && theirs != ours).then(|| match actual.printed.iter().find(is_new) {
+        Some(text) => format!("the kernel prints {:.80?}", text.trim_end()),
         None => "the kernel prints other lines".to_owned(),
     })
+}
+
+/// `text` without addresses and the signs of NaNs, which differ from build to build.
+fn fixed_part(text: &str) -> String {
+    let is_address = |word: &&str| {
+        let number = word.split_once("0x").and_then(|(_, rest)| words(rest).next());
+        number.is_some_and(|digits| digits.len() > 8)
+    };
+    let kept = text.split_whitespace().filter(|word| !is_address(word));
+    Vec::from_iter(kept).join(" ").replace("-nan", "nan")
 }
 
 #[cfg(test)]
@@ -259,6 +281,28 @@ mod tests {
         assert!(matches!(compared(5, 6), Comparison::Unproven(..)));
         assert!(matches!(compared(-5i32 as u32, -6i32 as u32), Comparison::Unproven(..)));
         assert_eq!(compared(0x7fff_ffff, 0xffc0_0000), Comparison::Same);
+    }
+
+    #[test]
+    fn the_sign_of_a_zero_is_open_only_after_fmin_or_fmax() {
+        let [plus, minus] = [0.0f32, -0.0].map(|it| results(Some(Element::F32), &[it.to_bits()]));
+        let leeway = Leeway { compares_zeros: true, ..Leeway::default() };
+        assert!(matches!(compare(&plus, &minus, leeway), Comparison::Legitimate(_, ZERO_SIGN)));
+        assert!(matches!(compare(&plus, &minus, Leeway::default()), Comparison::Different(_)));
+    }
+
+    #[test]
+    fn calls_of_printf_may_come_in_any_order_and_show_any_address() {
+        let printing = |calls: [&str; 2]| Results {
+            printed: calls.map(String::from).into(),
+            ..Results::default()
+        };
+        let against = |calls| {
+            compare(&printing(["12 0xc", "at 0x1234567890"]), &printing(calls), Leeway::default())
+        };
+        assert_eq!(against(["at 0x2234567800", "12 0xc"]), Comparison::Same);
+        assert!(matches!(against(["21 0xc", "at 0x1234567890"]), Comparison::Different(_)));
+        assert!(matches!(against(["12 0xd", "at 0x1234567890"]), Comparison::Different(_)));
     }
 
     #[test]

@@ -37,7 +37,11 @@ pub fn examine(workshop: &Workshop, launch: Option<&Launch>) -> Result<Report, E
                 rayon::join(|| case.checker(), || workshop.build_all(&contenders));
             built?;
             match checker {
-                Some(checker) => guess::examine(workshop, &checker, |launch| case.launched(launch)),
+                Some(checker) => {
+                    let guessed =
+                        guess::examine(workshop, &checker, |launch| case.launched(launch))?;
+                    Ok(guessed.unwrap_or_else(|why| case.unstarted(&why)))
+                }
                 None => Ok(case.unstarted("no build of the file can be run")),
             }
         }
@@ -126,11 +130,13 @@ impl Case<'_> {
         }
         let mut trial = Trial::new(self.workshop, self.contenders, session.workload, footing);
         let facts = &checker.build.facts;
+        let results = session.outcome.results();
         trial.leeway = Leeway {
             floats: facts.calls_inexact_functions.then_some(LIBRARY_MATH),
             has_padding: facts.copies_padding,
+            stores_padding: facts.copies_padding && results.is_some_and(|it| it.has_garbage()),
+            compares_zeros: facts.takes_float_extremes,
         };
-        let results = session.outcome.results();
         let benign_races = results.map_or(&[][..], |results| &results.benign_races);
         let mut notes = session.notes;
         for race in benign_races {

@@ -12,8 +12,8 @@ const MAX_LAUNCHES: usize = 32;
 const MAX_BYTES: usize = 8 << 20;
 
 impl Workload {
-    /// The launches that stand on their own: those that use no variable which the host may have
-    /// set, and no pointer but their arguments. `module` computes what each starts with.
+    /// The launches that stand on their own: those that find the variables as the module has them,
+    /// and use no pointer but their arguments. `module` computes what each starts with.
     pub fn launches(&self, module: &Module, work: u64) -> Vec<Launch> {
         match self {
             Self::Launch(launch) => vec![launch.clone()],
@@ -25,12 +25,24 @@ impl Workload {
 fn launches(recording: &Recording, module: &Module, work: u64) -> Vec<Launch> {
     let mut player = Player::new(module, Purpose::Comparing, work);
     let (mut sizes, mut launches) = (BTreeMap::new(), Vec::new());
+    let mut variables = Vec::new();
     for step in &recording.steps {
         match *step {
             Step::Allocate { address, bytes } => drop(sizes.insert(address, bytes)),
             Step::Free { address } => drop(sizes.remove(&address)),
-            Step::Symbol { .. } => break,
-            Step::Launch(ref call) => launches.extend(alone(call, &sizes, &mut player)),
+            Step::Symbol { ref name, .. } => {
+                variables.extend(player.device.symbol(name).map(|(address, bytes)| {
+                    (address, bytes, player.device.read(address, bytes).ok().map(<[u8]>::to_vec))
+                }))
+            }
+            Step::Launch(ref call) => {
+                let is_untouched = |(address, bytes, first): &(u64, u64, Option<Vec<u8>>)| {
+                    player.device.read(*address, *bytes).ok() == first.as_deref()
+                };
+                if variables.iter().all(is_untouched) {
+                    launches.extend(alone(call, &sizes, &mut player));
+                }
+            }
             _ => {}
         }
         if launches.len() == MAX_LAUNCHES || player.play(step).is_err() {

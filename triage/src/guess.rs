@@ -4,7 +4,7 @@
 //! several launches are tried, and a fault is the source's only if it is the same in all of them.
 
 use warpsmith_kernel::launch::{Arg, Buffer, Element, Launch};
-use warpsmith_simulator::{Fault, Kernel, Sanitized, Violation};
+use warpsmith_simulator::{Fault, Kernel, Precondition, Sanitized, Violation};
 
 use crate::Error;
 use crate::check::{Checker, Starter};
@@ -18,35 +18,58 @@ use crate::workshop::Workshop;
 const MAX_KERNELS: usize = 16;
 const DYNAMIC_SHARED_BYTES: u32 = 32 << 10;
 
-/// A block, and the value of every integer argument.
-type Shape = ([u32; 3], u64);
+/// How many blocks, a block, and the value of every number among the arguments.
+type Shape = (u32, [u32; 3], u64);
 
-const SQUARE: &[Shape] = &[([16, 16, 1], 16), ([32, 32, 1], 32), ([32, 8, 1], 32), ([8, 8, 1], 8)];
-const LINEAR: &[Shape] =
-    &[([32, 1, 1], 32), ([256, 1, 1], 256), ([128, 1, 1], 8), ([64, 1, 1], 64), ([1024, 1, 1], 2)];
+const SQUARE: &[Shape] =
+    &[(1, [16, 16, 1], 16), (1, [32, 32, 1], 32), (1, [32, 8, 1], 32), (1, [8, 8, 1], 8)];
+const LINEAR: &[Shape] = &[
+    (1, [32, 1, 1], 32),
+    (1, [256, 1, 1], 256),
+    (1, [128, 1, 1], 8),
+    (2, [64, 1, 1], 64),
+    (1, [1024, 1, 1], 2),
+];
+const LONE: &[Shape] = &[(1, [1; 3], 32), (2, [1; 3], 2)];
 /// It comes last, and only tests a fault: one thread alone would hide every race.
-const SINGLE: Shape = ([1, 1, 1], 1);
+const SINGLE: Shape = (1, [1; 3], 1);
+
+/// A report, or why no kernel could be started.
+pub type Guessed = Result<Report, String>;
 
 /// The worst that `examine` says of any of the file's kernels.
 pub fn examine(
     workshop: &Workshop,
     checker: &Checker,
     examine: impl Fn(&Launch) -> Result<Report, Error>,
-) -> Result<Report, Error> {
+) -> Result<Guessed, Error> {
     // CUB defines a kernel that does nothing, to learn the PTX version.
-    let kernels =
+    let mut kernels =
         checker.build.module.kernels().filter(|kernel| !kernel.name.contains("EmptyKernel"));
-    let mut worst: Option<Report> = None;
-    for kernel in kernels.take(MAX_KERNELS) {
-        let report = examine_kernel(workshop, checker, &kernel, &examine)?;
-        worst = worst.filter(|worst| worst.verdict >= report.verdict).or(Some(report));
+    let (mut worst, mut gap) = (None::<Report>, None);
+    for kernel in kernels.by_ref().take(MAX_KERNELS) {
+        match examine_kernel(workshop, checker, &kernel, &examine)? {
+            Ok(report) => {
+                worst = worst.filter(|worst| worst.verdict >= report.verdict).or(Some(report))
+            }
+            Err(why) => gap = Some(why),
+        }
     }
-    match worst {
-        Some(report) => Ok(report),
-        None => Ok(Report::inconclusive(
-            "the file has no kernel to run. A template needs an explicit instantiation",
-        )),
-    }
+    let skipped = kernels.next().map(|next| {
+        let name = demangled(next.name);
+        format!("only {MAX_KERNELS} kernels get a guessed launch. Give one for `{name}` or those after it")
+    });
+    Ok(match (worst, skipped.or(gap)) {
+        (Some(report), Some(message)) if report.verdict == Verdict::Ok => {
+            Ok(Report { verdict: Verdict::Inconclusive, message, ..report })
+        }
+        (Some(report), _) => Ok(report),
+        (None, Some(why)) => Err(why),
+        (None, None) => {
+            Err("the file has no kernel to run. A template needs an explicit instantiation"
+                .to_owned())
+        }
+    })
 }
 
 fn examine_kernel(
@@ -54,12 +77,12 @@ fn examine_kernel(
     checker: &Checker,
     kernel: &Kernel,
     examine: impl Fn(&Launch) -> Result<Report, Error>,
-) -> Result<Report, Error> {
+) -> Result<Guessed, Error> {
     let ptx = &checker.build.ptx;
     let shapes = match (ptx.contains("%tid.y"), ptx.contains("%tid.") || ptx.contains("%laneid")) {
         (true, _) => [SQUARE, LINEAR, &[SINGLE]].concat(),
         (_, true) => [LINEAR, &[SINGLE]].concat(),
-        _ => vec![(SINGLE.0, 32), (SINGLE.0, 2), SINGLE],
+        _ => [LONE, &[SINGLE]].concat(),
     };
     let types = parameter_types(kernel, workshop.text);
     let is_unique = checker
@@ -71,7 +94,7 @@ fn examine_kernel(
         == 1;
     let name = if is_unique { demangled(kernel.name) } else { kernel.name.to_owned() };
     let (mut chosen, mut faults) = (None, Vec::new());
-    for (index, &(block, number)) in shapes.iter().enumerate() {
+    for (index, &(blocks, block, number)) in shapes.iter().enumerate() {
         let args = kernel
             .parameters
             .iter()
@@ -80,7 +103,7 @@ fn examine_kernel(
         let shared = if ptx.contains(".extern .shared") { DYNAMIC_SHARED_BYTES } else { 0 };
         let launch = Launch {
             kernel: Some(name.clone()),
-            grid: [1; 3],
+            grid: [blocks, 1, 1],
             block,
             shared,
             args: args.collect(),
@@ -97,25 +120,42 @@ fn examine_kernel(
         chosen.get_or_insert(launch);
     }
     let Some(launch) = chosen else {
-        return Ok(Report::inconclusive(format!("no launch could be guessed for `{name}`")));
+        return Ok(Err(format!("no launch could be guessed for `{name}`")));
     };
 
     let mut report = examine(&launch)?;
-    let is_certain =
-        kernel.parameters.is_empty() && !ptx.contains("%tid.") || is_independent(checker, &faults);
+    // No guess says what the host would put into a struct or a variable.
+    let has_blanks = launch.args.iter().any(|arg| matches!(arg, Arg::Bytes(_)))
+        || ptx.lines().any(is_blank_variable);
+    let has_no_choice = kernel.parameters.is_empty()
+        && !["%tid.", "%nctaid.", "%ntid."].iter().any(|it| ptx.contains(it));
+    let is_certain = !has_blanks && (has_no_choice || is_independent(checker, &faults));
     if report.verdict == Verdict::UndefinedBehaviour && !is_certain {
         report.verdict = Verdict::Inconclusive;
         report.message =
             format!("with a guessed launch, which may itself be the cause, {}", report.message);
     }
-    Ok(Report { guess: Some(launch), ..report })
+    Ok(Ok(Report { guess: Some(launch), ..report }))
+}
+
+/// Whether a line of PTX declares a variable with no value. One of one byte is an empty object,
+/// such as `threadIdx`.
+fn is_blank_variable(line: &str) -> bool {
+    let line = line.trim_start_matches(".visible ");
+    [".global ", ".const "].iter().any(|space| line.starts_with(space))
+        && !line.contains('=')
+        && !(line.contains(".b8") && line.contains("[1];"))
 }
 
 /// Whether every launch ends in one fault with the same values, of a kind that is about the code.
 fn is_independent(checker: &Checker, faults: &[Option<Box<Violation>>]) -> bool {
     let [Some(first), others @ ..] = faults else { return false };
     let is_about_the_code = match &first.fault {
-        Fault::Sanitized(Sanitized::Misaligned { .. } | Sanitized::Unreachable) => false,
+        Fault::Sanitized(
+            Sanitized::Misaligned { .. }
+            | Sanitized::Unreachable
+            | Sanitized::Broken(Precondition::Assumption),
+        ) => false,
         Fault::Sanitized(_) | Fault::UseAfterScope { .. } => true,
         Fault::OutOfBounds { access } => access.is_local(),
         _ => checker.reads_unwritten_variable(first),
@@ -155,8 +195,12 @@ fn argument(ty: Option<&String>, bytes: u32, block: [u32; 3], number: u64) -> Ar
     }
     let integer = [Element::U8, Element::U16, Element::U32, Element::U64].into_iter();
     match element.into_iter().chain(integer).find(|element| element.size() == bytes as usize) {
-        Some(element) if element.is_float() => Arg::Scalar { element, bits: bits(element, 2) },
-        Some(element) => Arg::Scalar { element, bits: if bytes == 1 { 1 } else { number } },
+        Some(element) if element.is_float() => {
+            Arg::Scalar { element, bits: bits(element, number % 7 + 1) }
+        }
+        Some(element) => {
+            Arg::Scalar { element, bits: if bytes == 1 { (number > 2).into() } else { number } }
+        }
         None => Arg::Bytes(vec![0; bytes as usize]),
     }
 }

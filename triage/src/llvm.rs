@@ -6,6 +6,7 @@ use warpsmith_toolchains::Kind;
 use crate::check::Checker;
 use crate::contender::{Contender, Engine};
 use crate::diagnosis::Diagnosis;
+use crate::ir::is_float_extreme;
 use crate::outcome::Outcome;
 use crate::report::{Report, Verdict};
 use crate::source::words;
@@ -35,19 +36,18 @@ pub fn examine(workshop: &Workshop, launch: Option<&Launch>) -> Result<Report, E
     let try_launch = |launch: &Launch| launched(workshop, &contenders, launch);
     let mut runnable =
         contenders.iter().zip(built).filter_map(|(it, built)| Some((it.clone(), built.ok()?)));
-    let mut report =
-        match (launch, runnable.find(|(_, build)| build.module.kernels().next().is_some())) {
-            (Some(launch), _) => try_launch(launch)?,
-            (None, Some((contender, build))) => guess::examine(
-                workshop,
-                &Checker { contender, build, is_instrumented: false },
-                try_launch,
-            )?,
-            (None, None) => {
-                let footing = Footing::Open("the file has no kernel to run".to_owned());
-                Trial::new(workshop, &contenders, Workload::nothing(), footing).hold()
-            }
-        };
+    let with_kernel = runnable.find(|(_, build)| build.module.kernels().next().is_some());
+    let started = match (launch, with_kernel) {
+        (Some(launch), _) => Ok(try_launch(launch)?),
+        (None, Some((contender, build))) => {
+            let checker = Checker { contender, build, is_instrumented: false };
+            guess::examine(workshop, &checker, try_launch)?
+        }
+        (None, None) => Err("the file has no kernel to run".to_owned()),
+    };
+    let mut report = started.unwrap_or_else(|why| {
+        Trial::new(workshop, &contenders, Workload::nothing(), Footing::Open(why)).hold()
+    });
     if report.verdict == Verdict::CompilerBug {
         report.notes.push("the IR is taken to be defined: nothing here looks for poison or undefined behaviour in it".to_owned());
     }
@@ -63,6 +63,7 @@ pub fn launched(
     let mut trial = Trial::new(workshop, contenders, workload.clone(), Footing::Assumed);
     trial.leeway.floats =
         words(workshop.text).any(|word| RELAXING.contains(&word)).then_some(FAST_MATH);
+    trial.leeway.compares_zeros = words(workshop.text).any(is_float_extreme);
     let report = trial.hold();
     if report.verdict != Verdict::Inconclusive {
         return Ok(report);

@@ -30,8 +30,8 @@ pub enum Outcome {
 #[derive(Clone, Default)]
 pub struct Results {
     pub outputs: Vec<Output>,
-    /// What the kernels printed.
-    pub printed: Vec<u8>,
+    /// What each call of `printf` printed.
+    pub printed: Vec<String>,
     /// Whether these are the right values, as stated by an `expect`, rather than some build's.
     pub is_stated: bool,
     /// Whether an approximate value decided a branch or an address.
@@ -114,7 +114,9 @@ impl Results {
     }
 
     pub fn add_launch<T>(&mut self, module: &Module, run: &Run<T>) {
-        self.printed.extend(&run.output);
+        let calls = [0].iter().chain(&run.print_ends).zip(&run.print_ends);
+        let text = |(&start, &end)| String::from_utf8_lossy(&run.output[start..end]).into_owned();
+        self.printed.extend(calls.map(text));
         self.is_steered |= run.steered_by.is_some();
         self.depends_on_order |= run.statistics.has_contended_atomics;
         self.last_opcodes = run.opcodes.names(module).map(str::to_owned).collect();

@@ -52,7 +52,11 @@ pub fn examine(workshop: &Workshop, launch: Option<&Launch>) -> Result<Report, E
                 is_instrumented: false,
             };
             let try_launch = |launch: &Launch| launched(workshop, &checker.build, launch);
-            launch.map_or_else(|| guess::examine(workshop, &checker, try_launch), try_launch)?
+            match launch {
+                Some(launch) => try_launch(launch)?,
+                None => guess::examine(workshop, &checker, try_launch)?
+                    .unwrap_or_else(Report::inconclusive),
+            }
         }
         Err(error)
             if error.kind == ParseErrorKind::Unsupported
@@ -105,5 +109,5 @@ fn launched(workshop: &Workshop, build: &Build, launch: &Launch) -> Result<Repor
             gpu::hear(device, build, launch, &results, Some(&results), Leeway::default()),
         );
     }
-    Ok(Report { output: String::from_utf8_lossy(&results.printed).into_owned(), ..report })
+    Ok(Report { output: results.printed.concat(), ..report })
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use warpsmith_kernel::launch::{Arg, Expected, Launch};
 use warpsmith_simulator::{self as simulator, LoggedAccess, Options};
 
@@ -34,7 +35,16 @@ impl Workload {
     }
 
     pub fn is_nothing(&self) -> bool {
-        matches!(self, Self::Recording(recording) if !recording.steps.iter().any(|it| matches!(it, Step::Launch(_))))
+        self.launch_count() == 0
+    }
+
+    pub fn launch_count(&self) -> usize {
+        match self {
+            Self::Launch(_) => 1,
+            Self::Recording(recording) => {
+                recording.steps.iter().filter(|it| matches!(it, Step::Launch(_))).count()
+            }
+        }
     }
 
     pub fn run(&self, built: &Built, purpose: Purpose, work: u64) -> Outcome {
@@ -134,15 +144,15 @@ fn run_launch(
 /// Whether some atomic lets the first or the last thread win, or has its old value used.
 fn uses_order_of_atomics(ptx: &str) -> bool {
     ptx.split("\n}").any(|function| {
+        let mut mentions = FxHashMap::<&str, u32>::default();
+        let names = function.split(|c: char| !c.is_alphanumeric() && c != '%' && c != '_');
+        names.for_each(|name| *mentions.entry(name).or_default() += 1);
         let mut atomics = function.lines().filter_map(|line| line.split_once("atom."));
         atomics.any(|(_, instruction)| {
             let mut parts = instruction.split([' ', '\t', ',']).filter(|part| !part.is_empty());
             let (opcode, result) =
                 (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-            let names = function.split(|c: char| !c.is_alphanumeric() && c != '%' && c != '_');
-            opcode.contains("exch")
-                || opcode.contains("cas")
-                || names.filter(|&name| name == result).count() > 1
+            opcode.contains("exch") || opcode.contains("cas") || mentions.get(result) > Some(&1)
         })
     })
 }

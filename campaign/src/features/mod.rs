@@ -325,6 +325,7 @@ mod tests {
         for (body, expected) in [
             ("*out = v[0];", "vector vector-parameter"),
             ("*out = ((V)(v < v))[0];", "vector-compare"),
+            ("*out = v[*out];", "lane-by-number"),
             ("*out = v[0] >> 3;", ""),
             ("*out = __float2int_rz((float)*out);", "call-convert"),
         ] {

@@ -4,7 +4,7 @@
 use warpsmith_corpus::Words;
 use warpsmith_kernel::{Expr, ExprKind, Field, Float, Int, Operation, Program, Pure, Type};
 
-use super::{is_rotation, operator};
+use super::{is_computed, is_rotation, operator};
 
 /// Vectors of this size are copied by a loop and not by instructions.
 const LARGE_VECTOR_BYTES: u32 = 128;
@@ -92,6 +92,11 @@ impl Specialties {
                 let computed = lanes.iter().filter(|lane| lane.number_constant().is_none()).count();
                 let is_mixed = (1..vector.lanes as usize).contains(&computed);
                 self.computed.extend(is_mixed.then(|| format!("{material}-partly-constant")));
+            }
+            // A vector in registers has no such lane, so this takes a way through memory.
+            (ExprKind::Index(_, lane), _) if operand.as_vector().is_some() && is_computed(lane) => {
+                let by = if lane.written().ty == Type::BOOL { "bool" } else { "number" };
+                self.computed.insert(format!("lane-by-{by}"));
             }
             (ExprKind::Member(..) | ExprKind::Index(..), _) if operand.has_parts() => {
                 let material =

@@ -11,7 +11,7 @@ use super::sorting::{Sighting, Worth};
 use super::steering::lot;
 use super::worker::Specimen;
 use super::{Hunt, Plan, Quarry};
-use crate::investigation::{Exhibit, REPEATS, Repetition, repeat};
+use crate::investigation::{Exhibit, Repetition, Tries, repeat};
 use crate::probe::why_broken;
 use crate::{Error, evidence, record};
 
@@ -57,7 +57,8 @@ impl Hunt<'_> {
         }
 
         let (exhibit, repeats) = self.confirm(compiler, specimen, failure)?;
-        if let Some(why) = why_broken(&self.lab.judge, compiler)? {
+        let will_wait = repeats && self.plan.reduces;
+        if !will_wait && let Some(why) = why_broken(&self.lab.judge, compiler)? {
             self.give_up_on(quarry, &why);
             return Ok(());
         }
@@ -72,7 +73,7 @@ impl Hunt<'_> {
         finding.id = finding.identity.id();
         finding.hits_mut(&self.ledger().run.id, spec).count = 1;
         let files = exhibit.files(compiler, &exhibit);
-        if repeats && self.plan.reduces {
+        if will_wait {
             let stored = self.corpus.add(Shelf::Pending, finding, |_| files)?;
             self.ledger().waiting.push_back(stored);
             return Ok(());
@@ -117,18 +118,18 @@ impl Hunt<'_> {
                 Err(misprint("its results differ".to_owned()))
             }
         };
-        // A hit that goes on to be reduced is tried again then.
-        let times = if self.plan.reduces { 1 } else { REPEATS };
+        // A hit that goes on to be reduced is tried in earnest then.
+        let tries = if self.plan.reduces { Tries::once(failure) } else { Tries::IN_EARNEST };
         let alone = case.program.to_string();
         let subject = read_back(&alone, case.launch.clone())?;
-        if let Repetition::Repeats(exhibit) = repeat(self.lab, compiler, &alone, subject, times)? {
+        if let Repetition::Repeats(exhibit) = repeat(self.lab, compiler, &alone, subject, tries)? {
             return Ok((*exhibit, true));
         }
         let subject = read_back(
             &failure.source,
             Launch { kernel: failure.kernel.clone(), ..case.launch.clone() },
         )?;
-        Ok(match repeat(self.lab, compiler, &failure.source, subject.clone(), times)? {
+        Ok(match repeat(self.lab, compiler, &failure.source, subject.clone(), tries)? {
             Repetition::Repeats(exhibit) => (*exhibit, true),
             Repetition::Differs(_) => (Exhibit { subject, failure: failure.clone() }, false),
         })

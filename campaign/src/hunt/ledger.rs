@@ -12,14 +12,14 @@ use warpsmith_judge::{Compiler, Doubt, Verdict, builtin_cpu_time};
 use warpsmith_toolchains::cpu_time;
 
 use super::Plan;
-use super::steering::{Census, Steering};
+use super::steering::{Census, Steering, Victims};
 use super::worker::Specimen;
 use crate::{Error, build_of};
 
 /// The shares of the jobs' time up to which hits that look known are sampled freely, and any hits
 /// are looked into.
 const SHARE_FOR_KNOWN: f64 = 0.1;
-const SHARE_FOR_NEW: f64 = 0.22;
+const SHARE_FOR_NEW: f64 = 0.25;
 /// A short campaign is not held to the second share.
 const HEAD_START: Duration = Duration::from_secs(45);
 /// Each sample of the timeline is this much later than the last, so a long run keeps few enough.
@@ -39,7 +39,7 @@ pub struct Known {
     pub stored: Stored,
     /// This run found it, so nobody has yet been told of its example.
     is_fresh: bool,
-    hits_in_run: Census,
+    hits_in_run: Victims,
     is_unsaved: bool,
 }
 
@@ -94,7 +94,7 @@ impl Ledger {
         };
         let know = |mut stored: Stored| {
             let is_unsaved = apply_ignore_list(&mut stored.finding, plan);
-            Known { stored, is_fresh: false, hits_in_run: Census::default(), is_unsaved }
+            Known { stored, is_fresh: false, hits_in_run: Victims::default(), is_unsaved }
         };
         let known: Vec<Known> = findings.into_iter().map(know).collect();
         let failing =
@@ -173,7 +173,7 @@ impl Ledger {
         let known = &mut self.known[id.0];
         let hits = known.stored.finding.hits_mut(&self.run.id, spec);
         (hits.count, hits.confirmed) = (hits.count + 1, hits.confirmed + u64::from(is_confirmed));
-        known.hits_in_run.add(traits.constructs.iter().map(String::as_str));
+        known.hits_in_run.add(&traits.constructs);
         known.is_unsaved = true;
     }
 
@@ -234,8 +234,8 @@ impl Ledger {
         let is_news = finding.is_failing();
         let stored = corpus.add(Shelf::Findings, finding, files)?;
         self.latest.new_findings.extend(is_news.then(|| stored.finding.id.clone()));
-        let mut hits_in_run = Census::default();
-        hits_in_run.add(stored.finding.identity.traits.constructs.iter().map(String::as_str));
+        let mut hits_in_run = Victims::default();
+        hits_in_run.add(&stored.finding.identity.traits.constructs);
         self.known.push(Known { stored, is_fresh: true, hits_in_run, is_unsaved: false });
         corpus.save_latest(&self.latest)?;
         Ok(self.known.last().map(|known| &known.stored).filter(|_| is_news))

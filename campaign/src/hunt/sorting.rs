@@ -12,7 +12,7 @@ use super::steering::lot;
 /// With no time left, only so many hits with one symptom may wait.
 const MAX_WAITING_ALIKE: usize = 12;
 /// A compile that never ends takes minutes to reduce, so it waits as if it were this familiar.
-const SLOW_HANDICAP: usize = 8;
+const SLOW_HANDICAP: u64 = 8;
 /// How many hits with one symptom are kept when they are flaky, or not to be reduced.
 const MAX_UNREDUCED: usize = 10;
 
@@ -60,16 +60,15 @@ impl Ledger {
     }
 
     /// Takes the waiting hit to deal with next: one that has come to look known, which costs nothing,
-    /// or else the one whose symptom is the least known.
+    /// or else the one that is likeliest to be a new bug.
     pub fn next_waiting(&mut self, may_reduce: bool) -> Option<Stored> {
         let familiarity = |hit: &Stored| {
             let (accused, traits) = (Accused::of(&hit.finding), &hit.finding.identity.traits);
-            let related = self
-                .of_family(&accused)
-                .filter(|(_, known)| known.identity.traits.has_signs_of(traits));
             let is_explained = self.waiting.len() > 1 && self.lookalike(&accused, traits).is_some();
             let is_slow = hit.finding.kind == Kind::CompileTimeout;
-            (!is_explained).then(|| related.count() + if is_slow { SLOW_HANDICAP } else { 0 })
+            (!is_explained).then(|| {
+                self.familiarity(&accused, traits) + if is_slow { SLOW_HANDICAP } else { 0 }
+            })
         };
         let (cost, index) = self.waiting.iter().map(familiarity).zip(0..).min()?;
         (may_reduce || cost.is_none()).then(|| self.waiting.remove(index))?
@@ -100,6 +99,20 @@ impl Ledger {
         };
         let last = alike.enumerate().find(is_enough).map(|(_, found)| found);
         last.map(|(id, _)| id).map(|id| self.count_hit(id, accused.spec, hit, false)).is_some()
+    }
+
+    /// Zero for a new symptom. It grows as reducing hits with the symptom brings up known bugs again,
+    /// and with each of those bugs whose specialty the hit has.
+    fn familiarity(&self, accused: &Accused, hit: &Traits) -> u64 {
+        let (mut bugs, mut repeats, mut suspects) = (0, 0, 0);
+        for (_, known) in
+            self.of_family(accused).filter(|(_, it)| it.identity.traits.has_signs_of(hit))
+        {
+            bugs += 1;
+            repeats += known.confirmed_hits().saturating_sub(1);
+            suspects += u64::from(!known.identity.specialties.is_disjoint(&hit.words));
+        }
+        (2 * repeats).checked_div(bugs).map_or(0, |repeats| 1 + repeats + suspects)
     }
 
     /// Whether enough hits like this one wait already. It then counts only in the run's total.

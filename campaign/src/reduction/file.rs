@@ -11,7 +11,7 @@ use warpsmith_reference::Violation;
 
 use super::{Folder, reduce_showing, text};
 use crate::investigation::{
-    Exhibit, REPEATS, Repetition, identify, needs_our_prelude, repeat, repeat_from_text, with_issue,
+    Exhibit, Repetition, Tries, identify, needs_our_prelude, repeat, repeat_from_text, with_issue,
 };
 use crate::{Error, Lab, Target, evidence};
 
@@ -167,15 +167,16 @@ fn first_failure<'a>(
 ) -> Result<(&'a dyn Compiler, Exhibit), Refusal> {
     let (mut outcomes, mut all_pass) = (Vec::new(), true);
     for Target { compiler, is_named } in targets {
-        let outcome = match repeat(lab, &**compiler, &input.source, subject.clone(), REPEATS) {
-            Ok(Repetition::Repeats(exhibit)) => return Ok((&**compiler, *exhibit)),
-            Ok(Repetition::Differs(verdict)) => {
-                all_pass &= matches!(verdict, Verdict::Pass);
-                verdict.to_string()
-            }
-            Err(error) if *is_named || error.is_cancellation() => return Err(error.into()),
-            Err(error) => error.to_string(),
-        };
+        let outcome =
+            match repeat(lab, &**compiler, &input.source, subject.clone(), Tries::IN_EARNEST) {
+                Ok(Repetition::Repeats(exhibit)) => return Ok((&**compiler, *exhibit)),
+                Ok(Repetition::Differs(verdict)) => {
+                    all_pass &= matches!(verdict, Verdict::Pass);
+                    verdict.to_string()
+                }
+                Err(error) if *is_named || error.is_cancellation() => return Err(error.into()),
+                Err(error) => error.to_string(),
+            };
         outcomes.push((compiler.description().spec.clone(), outcome));
     }
     Err(if all_pass { Refusal::NoFailure(outcomes) } else { Refusal::Inconclusive(outcomes) })

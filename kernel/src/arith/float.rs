@@ -74,6 +74,7 @@ pub fn from_bits(ty: Float, bits: u64) -> Computed<u64> {
     if ty.is_signalling(bits) { Err(Trouble::Unspecified(SIGNALLING_NAN)) } else { Ok(bits) }
 }
 
+#[inline]
 pub fn convert(from: Float, to: Float, bits: u64, rounding: Rounding) -> u64 {
     match rounding {
         Rounding::Nearest => from_f64(to, to_f64(from, bits)),
@@ -162,8 +163,23 @@ fn to_integral(value: f64, rounding: Rounding) -> f64 {
 }
 
 fn narrow(ty: Float, value: f64, rounding: Rounding) -> u64 {
-    let value = Double::from_bits(value.to_bits().into());
-    in_software!(F = ty, FloatConvert::<F>::convert_r(value, mode(rounding), &mut false).value)
+    if ty == Float::Double {
+        return value.to_bits();
+    } else if value.is_nan() {
+        return ty.quiet_nan();
+    }
+    let (infinity, digits) = (ty.infinity(), ty.infinity().trailing_zeros());
+    let least = 1 - (infinity >> (digits + 1)) as i64;
+    let exponent = ((value.abs().to_bits() >> 52) as i64 - 1023).clamp(least, 1 - least);
+    // Counted in units of the last place, it need only be rounded to a whole number.
+    let per_unit = f64::from_bits(((1023 + i64::from(digits) - exponent) as u64) << 52);
+    // Scaling may underflow, but then only the sign matters.
+    let scaled = if value == 0.0 { 0.0 } else { (value.abs() * per_unit).max(f64::MIN_POSITIVE) };
+    let units = to_integral(scaled.copysign(value), rounding).abs() as u64;
+    let bits = (((exponent - least) as u64) << digits).saturating_add(units);
+    let may_overflow = value.is_infinite() || to_integral(0.75f64.copysign(value), rounding) != 0.0;
+    let sign = if value.is_sign_negative() { ty.sign_bit() } else { 0 };
+    sign | bits.min(if may_overflow { infinity } else { infinity - 1 })
 }
 
 fn mode(rounding: Rounding) -> Round {
@@ -190,6 +206,34 @@ mod tests {
             );
         }
         assert!(to_f64(Float::Half, 0x7e00).is_nan());
+    }
+
+    #[test]
+    fn narrowing_agrees_with_software_floats() {
+        let exponents = (1023 - 155..1023 + 130).chain([0, 1, 2046, 2047]);
+        let fractions =
+            (0..52).flat_map(|bit| [1 << bit, (1 << bit) - 1, !0 << bit, 3 << bit, 1 << bit | 1]);
+        for (exponent, fraction) in
+            exponents.flat_map(|each: u64| fractions.clone().map(move |it: u64| (each, it)))
+        {
+            let magnitude = f64::from_bits(exponent << 52 | fraction << 12 >> 12);
+            for value in [magnitude, -magnitude].into_iter().filter(|value| !value.is_nan()) {
+                for (ty, rounding) in
+                    Float::ALL.into_iter().flat_map(|ty| Rounding::ALL.map(|it| (ty, it)))
+                {
+                    let wide = Double::from_bits(value.to_bits().into());
+                    let expected = in_software!(
+                        F = ty,
+                        FloatConvert::<F>::convert_r(wide, mode(rounding), &mut false).value
+                    );
+                    assert_eq!(
+                        narrow(ty, value, rounding),
+                        expected,
+                        "{value:e} {ty:?} {rounding:?}"
+                    );
+                }
+            }
+        }
     }
 
     #[test]

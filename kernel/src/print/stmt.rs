@@ -96,8 +96,12 @@ impl Printer<'_> {
                 }
                 None => self.push("default:"),
             }
-            // Until C++23 a label cannot stand last.
-            if declares(&case.body) || (case.body.is_empty() && index + 1 == cases.len()) {
+            // A lone block would read as the case's own braces. Until C++23 a label cannot stand last.
+            let is_lone_block = matches!(case.body[..], [Stmt { kind: StmtKind::Block(_), .. }]);
+            if declares(&case.body)
+                || is_lone_block
+                || (case.body.is_empty() && index + 1 == cases.len())
+            {
                 self.push(" ");
                 self.block(&case.body);
             } else {

@@ -13,6 +13,7 @@ use crate::{
 };
 
 const PARTS_OF_A_FAILED_FILE: usize = 4;
+const KERNELS_PER_TIME_LIMIT: usize = 64;
 const KERNELS_WHEN_HURRIED: usize = 4;
 const HURRIED_FRACTION: u32 = 5;
 
@@ -63,7 +64,13 @@ impl Trial<'_> {
     /// no other is lost.
     pub fn split(&self, members: &[Member], scrutiny: Scrutiny) -> Result<Vec<Verdict>, Error> {
         let source = Arc::from(source_of(members));
-        let whole = match self.build(&source, Some(members[0].kernel()), scrutiny)? {
+        let patient = Outside::of(self.compiler).map(|outside| {
+            let mut patient = outside.clone();
+            patient.options.limits.time *= members.len().div_ceil(KERNELS_PER_TIME_LIMIT) as u32;
+            patient
+        });
+        let trial = Trial { compiler: patient.as_ref().map_or(self.compiler, |it| it), ..*self };
+        let whole = match trial.build(&source, Some(members[0].kernel()), scrutiny)? {
             Built::Runnable(file) => {
                 let launch = |member: &Member| {
                     let Subject { case, steps } = member.subject;

@@ -66,7 +66,9 @@ mod tests {
                 .reg .b32 %r<3>; .reg .b64 %out; ld.param.u64 %out, [out]; {body} st.u32 [%out], %r2;
             }}"
         );
-        let launch = Launch::from_yaml("args: [{buffer: u32, len: 1, expect: [0]}]").unwrap();
+        let launch =
+            Launch::from_yaml("{grid: 1, block: 1, args: [{buffer: u32, len: 1, expect: [0]}]}")
+                .unwrap();
         examine(simulate(&Module::parse(&ptx).unwrap(), &launch, 10)?, &launch)
     }
 

@@ -52,10 +52,12 @@ impl Hearing {
             let mut parts = run.unsettled.iter().filter(|it| it.why == simulator::Doubt::Inexact);
             parts.any(|part| part.arg == miss.arg && part.elements.contains(&miss.index))
         };
-        let is_slow = run.statistics.longest_thread > MAX_QUICK_STEPS
-            || run.opcodes.names(module).any(|opcode| opcode.starts_with("nanosleep"));
         let reason = match evidence {
-            Evidence::GpuEndless if is_slow => "the kernel may only be slow",
+            Evidence::GpuEndless
+                if may_be_slow(run.statistics.longest_thread, run.opcodes.names(module)) =>
+            {
+                "the kernel may only be slow"
+            }
             _ if run.steered_by.is_some() => "an approximate result decides a branch or an address",
             _ if run.opcodes.names(module).any(may_fuse) => "ptxas may fuse a `mul` with an `add`",
             Evidence::WrongValues(misses)
@@ -69,8 +71,13 @@ impl Hearing {
     }
 }
 
+/// Whether a kernel that the GPU does not finish in time may yet have an end.
+pub fn may_be_slow<'a>(longest_thread: u64, mut opcodes: impl Iterator<Item = &'a str>) -> bool {
+    longest_thread > MAX_QUICK_STEPS || opcodes.any(|opcode| opcode.starts_with("nanosleep"))
+}
+
 /// A floating-point `mul` without a rounding suffix.
-fn may_fuse(opcode: &str) -> bool {
+pub fn may_fuse(opcode: &str) -> bool {
     let has = |wanted: &[&str]| opcode.split('.').any(|part| wanted.contains(&part));
     has(&["mul"]) && !has(&["lo", "hi", "wide", "rn", "rz", "rm", "rp"])
 }

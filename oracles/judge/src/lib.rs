@@ -24,7 +24,7 @@ use batch::{Member, Trial};
 pub use compiler::{
     Builtin, Compiler, Description, Family, Metered, Outside, Setup, builtin_cpu_time,
 };
-pub use gpu::Hearing;
+pub use gpu::{Hearing, may_be_slow, may_fuse};
 pub use validity::Scrutiny;
 use validity::Validator;
 pub use verdict::{Doubt, Evidence, Failure, Kind, Verdict};

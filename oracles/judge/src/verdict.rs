@@ -94,11 +94,41 @@ impl Verdict {
     }
 }
 
+impl Kind {
+    /// As files and JSON spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WrongResult => "wrong-result",
+            Self::BadAccess => "bad-access",
+            Self::Hang => "hang",
+            Self::InvalidPtx => "invalid-ptx",
+            Self::Crash => "crash",
+            Self::CompileTimeout => "compile-timeout",
+            Self::RejectsValid => "rejects-valid",
+        }
+    }
+
+    /// What a compiler has done if a check fires in its PTX for a defined source.
+    pub fn of_violation(violation: &Violation) -> Self {
+        use ViolationKind::*;
+        match (&violation.fault, violation.kind()) {
+            (Fault::UndefinedValue { used: Use::Address, .. }, _) => Self::BadAccess,
+            (
+                _,
+                OutOfBounds | Misaligned | WrongSpace | WriteToReadOnly | UseAfterFree | BadFree,
+            )
+            | (_, NonCoherentWrite | DataRace | BadCall | BadBranch) => Self::BadAccess,
+            (_, Deadlock | BarrierDivergence) => Self::Hang,
+            _ => Self::WrongResult,
+        }
+    }
+}
+
 impl Failure {
     pub fn kind(&self) -> Kind {
         match &self.evidence {
             Evidence::WrongValues(_) => Kind::WrongResult,
-            Evidence::Violation(violation) => kind_of(violation),
+            Evidence::Violation(violation) => Kind::of_violation(violation),
             Evidence::GpuFault(_) => Kind::BadAccess,
             Evidence::Endless { .. } | Evidence::GpuEndless => Kind::Hang,
             Evidence::InvalidPtx(_) => Kind::InvalidPtx,
@@ -148,17 +178,6 @@ impl Failure {
             && self.ptxas_level == other.ptxas_level
             && check(self) == check(other)
             && self.signature() == other.signature()
-    }
-}
-
-fn kind_of(violation: &Violation) -> Kind {
-    use ViolationKind::*;
-    match (&violation.fault, violation.kind()) {
-        (Fault::UndefinedValue { used: Use::Address, .. }, _) => Kind::BadAccess,
-        (_, OutOfBounds | Misaligned | WrongSpace | WriteToReadOnly | UseAfterFree | BadFree)
-        | (_, NonCoherentWrite | DataRace | BadCall | BadBranch) => Kind::BadAccess,
-        (_, Deadlock | BarrierDivergence) => Kind::Hang,
-        _ => Kind::WrongResult,
     }
 }
 

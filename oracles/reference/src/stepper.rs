@@ -1,5 +1,7 @@
 //! Runs a program piece by piece while it is being written.
 
+use std::rc::Rc;
+
 use warpsmith_kernel::launch::Launch;
 use warpsmith_kernel::{Expr, FunctionId, Program, Stmt};
 
@@ -47,6 +49,11 @@ impl Stepper {
     /// Saves the time of looking for races, in a program that cannot have any.
     pub fn ignore_races(&mut self) {
         self.0.checks_races = false;
+    }
+
+    /// The same for the buffer that is argument `arg` alone.
+    pub fn ignore_races_in(&mut self, arg: usize) {
+        Rc::make_mut(&mut self.0.state.memory.commons[arg]).is_shared_out = true;
     }
 
     /// Evaluates `expr`, with its side effects. Of a vector or a wide integer it gives the first part.

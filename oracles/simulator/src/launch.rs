@@ -67,6 +67,7 @@ pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Run, L
         statistics,
         opcodes,
         output,
+        print_ends,
         mut unsettled,
         steered_by,
         benign_races,
@@ -83,6 +84,7 @@ pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Run, L
         statistics,
         opcodes,
         output,
+        print_ends,
         unsettled,
         steered_by,
         benign_races,
@@ -132,6 +134,13 @@ pub fn explain(
 /// reaches another.
 fn address(arg: usize) -> u64 {
     RESERVED_ADDRESSES.end + (arg as u64 + 1) * 0x23_4567_8a00 + 0x100
+}
+
+/// Whether `value` is the address that a run gives to a byte of one of the launch's buffers, or its end.
+pub fn is_buffer_address(launch: &Launch, value: u64) -> bool {
+    launch
+        .buffers()
+        .any(|(arg, buffer)| value.wrapping_sub(address(arg)) <= buffer.data.len() as u64)
 }
 
 fn position(device: &Device, arg: usize) -> usize {

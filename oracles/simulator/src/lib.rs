@@ -28,7 +28,7 @@ pub use address::{RESERVED_ADDRESSES, Space, is_module_address};
 pub use code::{NO_EARLY_RETURN_PRAGMA, UNOBSERVED_PRAGMA};
 pub use device::{Device, KernelCall, MemoryError, Options};
 pub use garbage::Garbage;
-pub use launch::{LaunchError, explain, run};
+pub use launch::{LaunchError, explain, is_buffer_address, run};
 pub use module::{Kernel, Module};
 pub use parse::{ParseError, ParseErrorKind};
 pub use report::*;

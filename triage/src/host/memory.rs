@@ -221,15 +221,15 @@ impl Server<'_> {
     }
 
     pub(super) fn prepare_launch(&mut self) -> Result<(), Halt> {
-        self.allocations.are_stale = true;
-        self.upload()
+        let are_stale = std::mem::replace(&mut self.allocations.are_stale, true);
+        self.upload(are_stale)
     }
 
     pub(super) fn synchronize(&mut self) -> Result<(), Halt> {
         if !std::mem::take(&mut self.allocations.are_stale) {
             return Ok(());
         }
-        self.upload()?;
+        self.upload(true)?;
         for index in 0..self.allocations.mirrors.len() {
             let Mirror { host, device, ref contents } = self.allocations.mirrors[index];
             let bytes = contents.len() as u64;
@@ -264,15 +264,25 @@ impl Server<'_> {
         self.play(Step::Read { name, address, bytes, pointers }).map(|()| data)
     }
 
-    fn upload(&mut self) -> Result<(), Halt> {
+    /// If the host's copies `are_stale`, what it has not changed in a page may be out of date.
+    fn upload(&mut self, are_stale: bool) -> Result<(), Halt> {
         for index in 0..self.allocations.mirrors.len() {
             let Mirror { host, device, ref mut contents } = self.allocations.mirrors[index];
             let now = self.wire.peek(host, contents.len() as u64)?;
             let before = std::mem::replace(contents, now.clone());
             self.spend(now.len() as u64 / 16)?;
             let pages = (0..).step_by(PAGE).zip(now.chunks(PAGE).zip(before.chunks(PAGE)));
-            for (offset, (page, _)) in pages.filter(|(_, (now, before))| now != before) {
-                self.play(Step::Write { address: device + offset, data: page.to_vec() })?;
+            for (mut offset, (now, before)) in pages.filter(|(_, (now, before))| now != before) {
+                let is_new =
+                    Vec::from_iter(now.iter().zip(before).map(|(a, b)| a != b || !are_stale));
+                let mut rest = now;
+                for run in is_new.chunk_by(|a, b| a == b) {
+                    let data = rest.split_off(..run.len()).expect("the runs make up the page");
+                    if run[0] {
+                        self.play(Step::Write { address: device + offset, data: data.to_vec() })?;
+                    }
+                    offset += run.len() as u64;
+                }
             }
         }
         Ok(())

@@ -80,8 +80,12 @@ impl Program {
         });
         let ended = ended?;
 
-        let mut printed =
-            [&server.player.results.printed[..], &ended.stdout, ended.stderr.as_bytes()].concat();
+        let mut printed = [
+            server.player.results.printed.concat().as_bytes(),
+            &ended.stdout,
+            ended.stderr.as_bytes(),
+        ]
+        .concat();
         let output =
             String::from_utf8_lossy(&printed.split_off(printed.len().saturating_sub(OUTPUT_BYTES)))
                 .into_owned();

@@ -6,12 +6,14 @@
 //!   an overrun would stay inside the function's one block of local memory.
 //! - Libraries lose their checks and their line numbers. They are taken to be right, and a fault in
 //!   them is shown at the user's call.
+//! - The arguments of `abs`, `__builtin_assume` and the like are checked.
 //! - A kernel with no `return` says so, and all its threads must then reach each barrier.
 //! - On request, each access is logged with its type and with what its pointer is based on.
 
 mod accesses;
 mod locals;
 mod metadata;
+mod preconditions;
 mod syntax;
 
 use std::collections::BTreeSet;
@@ -48,6 +50,7 @@ pub struct Facts {
     /// The lines and columns at which a local that is no aggregate is read.
     pub scalar_reads: FxHashSet<(u32, u32)>,
     pub calls_inexact_functions: bool,
+    pub takes_float_extremes: bool,
     pub copies_padding: bool,
     /// The parameters of kernels that are `__restrict__`.
     pub restricted_in_kernels: usize,
@@ -63,7 +66,9 @@ struct Rewriter<'a> {
     has_typed_pointers: bool,
     logs_accesses: bool,
     temporaries: u32,
-    ir: &'a str,
+    /// Those that metadata names. Newer releases say so in the header.
+    kernels: FxHashSet<&'a str>,
+    has_hidden_exits: bool,
 }
 
 /// With `-O1` clang says what it would let the optimizer assume: types and lifetimes. Plain
@@ -81,8 +86,20 @@ pub fn instrument(ir: &str, source: &Source, release: u32, logs_accesses: bool) 
     let facts = Facts { metadata: Metadata::of(ir), ..Facts::default() };
     let has_typed_pointers = release < FIRST_WITH_OPAQUE_POINTERS;
     let (out, declarations, temporaries) = Default::default();
-    let mut rewriter =
-        Rewriter { out, facts, declarations, has_typed_pointers, logs_accesses, temporaries, ir };
+    let annotated =
+        ir.lines().filter_map(|line| line.split_once(", !\"kernel\"")?.0.rsplit_once('@'));
+    let (kernels, has_hidden_exits) =
+        (annotated.map(|(_, name)| name).collect(), has_hidden_exits(source));
+    let mut rewriter = Rewriter {
+        out,
+        facts,
+        declarations,
+        has_typed_pointers,
+        logs_accesses,
+        temporaries,
+        kernels,
+        has_hidden_exits,
+    };
     let groups_with = |attribute: &str| -> Vec<u32> {
         let groups = ir.lines().filter_map(|line| line.strip_prefix("attributes #"));
         groups.filter(|group| group.contains(attribute)).filter_map(number).collect()
@@ -133,6 +150,7 @@ impl Rewriter<'_> {
                 self.pragma(NO_EARLY_RETURN_PRAGMA);
             }
             self.note(line, &instruction, &locals);
+            self.check_precondition(line, &instruction);
             self.log(function, index, &instruction, &locals);
             match (instruction.result, locals.lifetime(&instruction)) {
                 (Some(name), _) if locals.needs_allocation(name) => {
@@ -203,6 +221,7 @@ impl Rewriter<'_> {
     fn note_calls(&mut self, instruction: &Instruction) {
         let callee = instruction.callee().unwrap_or_default();
         let name = ["__nv_", "llvm."].iter().find_map(|start| callee.strip_prefix(start));
+        self.facts.takes_float_extremes |= name.is_some_and(is_float_extreme);
         self.facts.calls_inexact_functions |= name.is_some_and(|name| {
             !name.starts_with("expect")
                 && !name.starts_with("experimental")
@@ -273,21 +292,11 @@ impl Rewriter<'_> {
         else {
             return true;
         };
-        let body = text.lines().take(last).skip(first.saturating_sub(1));
-        let macros = source.texts().map(|text| text.replace("\\\n", " ")).collect::<Vec<_>>();
-        let macros = macros
-            .iter()
-            .flat_map(|text| text.lines())
-            .filter(|line| line.trim_start().starts_with('#'));
-        source.has_assembly()
-            || body
-                .chain(macros)
-                .any(|line| words(&code(line)).any(|word| word == "return" || word == "goto"))
+        self.has_hidden_exits || text.lines().take(last).skip(first.saturating_sub(1)).any(has_exit)
     }
 
     fn is_kernel(&self, function: &Function) -> bool {
-        function.header.contains(" ptx_kernel ")
-            || self.ir.contains(&format!("@{}, !\"kernel\"", function.name()))
+        function.header.contains(" ptx_kernel ") || self.kernels.contains(function.name())
     }
 
     fn pointer_to(&self, ty: &str) -> String {
@@ -302,6 +311,26 @@ impl Rewriter<'_> {
     fn emit(&mut self, line: &str) {
         self.out.extend([line, "\n"]);
     }
+}
+
+/// Whether `name` starts as those of the functions and intrinsics behind `fmin` and `fmax` do.
+pub fn is_float_extreme(name: &str) -> bool {
+    ["fmin", "fmax", "minnum", "maxnum"].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a macro or assembly may leave a function.
+fn has_hidden_exits(source: &Source) -> bool {
+    let has_one = |text: &String| {
+        text.replace("\\\n", " ")
+            .lines()
+            .filter(|line| line.trim_start().starts_with('#'))
+            .any(has_exit)
+    };
+    source.has_assembly() || source.texts().any(has_one)
+}
+
+fn has_exit(line: &str) -> bool {
+    words(&code(line)).any(|word| word == "return" || word == "goto")
 }
 
 fn is_conditional(instruction: &Instruction) -> bool {

@@ -6,6 +6,7 @@
 mod runner;
 
 use rayon::prelude::*;
+use warpsmith_campaign::reduction::Format;
 use warpsmith_kernel::launch::Launch;
 
 use crate::Error;
@@ -65,6 +66,8 @@ impl<'a> Test<'a> {
             text_differs(behaviour(launch), launch.is_some())
         } else if launch.is_some() {
             behaviour(launch)?
+        } else if let Some(fault) = self.fault_of_the_source(&behaviour) {
+            fault
         } else if with(|ran| *ran == Ran::Passed).is_some() {
             Report::new(Verdict::Ok, "the RUN lines pass on every release that can run them")
         } else if let Some((release, Ran::Refused(message))) =
@@ -85,6 +88,15 @@ impl<'a> Test<'a> {
             report.compilers = report.run_lines.clone();
         }
         Ok(report)
+    }
+
+    /// Lines that only compile a file say nothing of its own faults.
+    fn fault_of_the_source(
+        &self,
+        behaviour: impl Fn(Option<&Launch>) -> Result<Report, Error>,
+    ) -> Option<Report> {
+        let report = (self.tools.source.format == Format::Cuda).then(|| behaviour(None).ok())??;
+        (report.verdict == Verdict::UndefinedBehaviour).then_some(report)
     }
 
     /// The result on each release, newest first, or why there is none.

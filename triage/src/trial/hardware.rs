@@ -45,7 +45,18 @@ impl Trial<'_> {
         for Hearing { contender, .. } in hearings.iter().filter(|it| it.standing == Standing::Right)
         {
             let Ok(build) = self.workshop.build(contender) else { continue };
-            for launch in self.workload.launches(&build.module, work) {
+            let (launches, all) =
+                (self.workload.launches(&build.module, work), self.workload.launch_count());
+            let gap = format!(
+                "{} of {all} launches did not run on the GPU. Only one that needs nothing but its arguments can",
+                all - launches.len()
+            );
+            if launches.is_empty() && all > 0 {
+                gpu::add_to(report, &contender.spec, [(); 2].map(|()| Word::None(gap.clone())));
+            } else if launches.len() < all && !report.notes.contains(&gap) {
+                report.notes.push(gap);
+            }
+            for launch in launches {
                 let workload = Workload::Launch(launch.clone());
                 let outcome = workload.run(&Ok(build.clone()), Purpose::Comparing, work);
                 let Outcome::Finished(results) = &outcome else { continue };

@@ -9,7 +9,7 @@ mod hardware;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use warpsmith_judge::{Evidence, Failure, Kind};
+use warpsmith_judge::Kind;
 
 use crate::cache::Cache;
 use crate::check::Checker;
@@ -261,6 +261,9 @@ impl<'a> Trial<'a> {
             }
             Some(Comparison::Different(how)) => (format!("differs: {how}"), Standing::Suspect),
             _ if self.workload.is_nothing() => ("compiles it".to_owned(), Standing::Right),
+            _ if stated.is_some() && self.expected().is_none() => {
+                ("gives the reference's results".to_owned(), Standing::Right)
+            }
             _ if stated.is_some() => ("gives the expected results".to_owned(), Standing::Right),
             _ => ("gives the baseline result".to_owned(), Standing::Right),
         }
@@ -277,7 +280,7 @@ impl<'a> Trial<'a> {
             let text = text.replacen("differs:", "gives a wrong result:", 1);
             let mut report =
                 Report::new(Verdict::CompilerBug, format!("{} {text}", contender.spec));
-            report.kind = Some(kind_of(outcome).to_owned());
+            report.kind = Some(kind_of(outcome).name().to_owned());
             report.notes.push(format!("it is at fault because {grounds}"));
             report.notes.extend(
                 (!others.is_empty())
@@ -325,28 +328,13 @@ impl<'a> Trial<'a> {
 }
 
 /// The kind of compiler bug that `outcome` would be.
-pub fn kind_of(outcome: &Outcome) -> &'static str {
+fn kind_of(outcome: &Outcome) -> Kind {
     match outcome {
-        Outcome::Fault(violation) => {
-            let evidence = Evidence::Violation(violation.clone());
-            match (Failure {
-                evidence,
-                source: "".into(),
-                kernel: None,
-                ptx: None,
-                ptxas_level: None,
-            })
-            .kind()
-            {
-                Kind::BadAccess => "bad-access",
-                Kind::Hang => "hang",
-                _ => "wrong-result",
-            }
-        }
-        Outcome::Endless(_) => "hang",
-        Outcome::Crashed(_) => "crash",
-        Outcome::TimedOut => "compile-timeout",
-        Outcome::InvalidPtx(_) => "invalid-ptx",
-        _ => "wrong-result",
+        Outcome::Fault(violation) => Kind::of_violation(violation),
+        Outcome::Endless(_) => Kind::Hang,
+        Outcome::Crashed(_) => Kind::Crash,
+        Outcome::TimedOut => Kind::CompileTimeout,
+        Outcome::InvalidPtx(_) => Kind::InvalidPtx,
+        _ => Kind::WrongResult,
     }
 }

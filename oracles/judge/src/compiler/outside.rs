@@ -55,7 +55,7 @@ impl Compiler for Outside {
 
     /// Enough to bring start-up under a tenth of the time. A larger batch costs more to split.
     fn batch_size(&self) -> usize {
-        if self.compiler.tool().kind == Kind::Nvcc { 96 } else { 32 }
+        if self.compiler.tool().kind == Kind::Nvcc { 192 } else { 48 }
     }
 
     fn accepts_all_cuda(&self) -> bool {

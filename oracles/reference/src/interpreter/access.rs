@@ -180,7 +180,7 @@ impl Interpreter<'_> {
             self.note_footprint(object, offsets, size, lanes, is_write, pos);
             let (Object::Common(index), machine) = (object, &mut *self.machine) else { return };
             let common = &mut machine.state.memory.commons[index as usize];
-            if common.ownership.is_none() || !machine.checks_races {
+            if common.ownership.is_none() || common.is_shared_out || !machine.checks_races {
                 return;
             }
             let ownership = Rc::make_mut(common).ownership.as_mut().expect("seen just above");

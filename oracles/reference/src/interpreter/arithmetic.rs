@@ -142,6 +142,18 @@ impl Interpreter<'_> {
             (Type::Int(from), Type::Int(to)) => {
                 Value::Scalar(operators::convert(value.part(0), *from, *to))
             }
+            (&Type::Float(from), &Type::Float(to)) => Value::Scalar(
+                value.part(0).map(|bits| arith::float::convert(from, to, bits, Rounding::Nearest)),
+            ),
+            // A `double` holds such an integer exactly.
+            (&Type::Int(int), &Type::Float(to)) if int.bits() <= 32 && to != Float::BFloat => {
+                Value::Scalar(
+                    value.part(0).map(|bits| arith::float::from_f64(to, bits as i64 as f64)),
+                )
+            }
+            (&Type::Wide(_), &Type::Int(int)) if int != Int::Bool => {
+                Value::Scalar(operators::cut(&value.part(0), int))
+            }
             _ => self.each_number(to, pos, |lane| {
                 let number = value.number(from, lane);
                 let converted = arith::convert(from, to, number, arith::default_rounding(to));

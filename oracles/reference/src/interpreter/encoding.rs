@@ -143,7 +143,9 @@ impl Interpreter<'_> {
     }
 
     fn encode_float(&mut self, bits: Lanes, float: Float) -> Word {
-        let nans = bits.offenders(&bits, |bits, _| float.is_nan(bits));
+        // Spelt out, since the methods of `float` would be looked up again for each lane.
+        let (magnitude, infinity) = (float.sign_bit() - 1, float.infinity());
+        let nans = bits.offenders(&bits, move |bits, _| bits & magnitude > infinity);
         if nans.is_none_or(|nans| nans.is_disjoint(&self.active())) {
             return Word::defined(bits);
         }
@@ -158,16 +160,21 @@ impl Interpreter<'_> {
 
     fn decode_float(&mut self, word: Word, float: Float, pos: Pos) -> Lanes {
         let (all, nan) = (low_bits(float.size() * 8), float.quiet_nan());
-        let defined =
-            word.defined.zip(
-                &word.bits,
-                |defined, bits| if defined & bits & nan == nan { all } else { defined },
+        let (magnitude, infinity) = (float.sign_bit() - 1, float.infinity());
+        let bits = word.bits.map(move |bits| bits & all);
+        if word.defined.common(&self.active()).is_none_or(|defined| defined & all != all) {
+            let with_nans =
+                move |defined, bits| if defined & bits & nan == nan { all } else { defined };
+            self.require_defined(
+                &Word { defined: word.defined.zip(&bits, with_nans), ..word },
+                all,
+                pos,
             );
-        let word = Word { bits: word.bits.map(|bits| bits & all), defined };
-        self.require_defined(&word, all, pos);
-        let signalling = word.bits.offenders(&word.bits, |bits, _| float.is_signalling(bits));
+        }
+        let signalling =
+            bits.offenders(&bits, move |bits, _| (infinity + 1..nan).contains(&(bits & magnitude)));
         self.machine.violate(signalling, pos, |_| Fault::Unspecified(SIGNALLING_NAN));
-        word.bits
+        bits
     }
 
     fn require_defined(&mut self, word: &Word, wanted: u64, pos: Pos) {

@@ -23,6 +23,8 @@ pub struct Common {
     defined: Option<Vec<u8>>,
     /// Absent if nothing can write the object, since then nothing can race.
     pub ownership: Option<Ownership>,
+    /// Each thread is known to keep to a part of its own.
+    pub is_shared_out: bool,
 }
 
 impl Common {
@@ -33,6 +35,7 @@ impl Common {
             space: Space::Device,
             bytes: [contents, &[0; SLACK]].concat(),
             defined: None,
+            is_shared_out: false,
             ownership: is_writable.then(|| Ownership::new(contents.len(), program.align_of(ty))),
         }
     }

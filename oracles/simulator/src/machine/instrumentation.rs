@@ -6,6 +6,7 @@
 //! | `__warpsmith_begin(address)` | Starts its scope, in which it is not yet written |
 //! | `__warpsmith_end(address)` | Ends its scope |
 //! | `__warpsmith_access(address, bytes, site)` | Adds to the run's log |
+//! | `__warpsmith_broken_RULE(flag)` | Reports that a precondition is broken, if the flag says so |
 //!
 //! All arguments have 64 bits, and addresses are generic.
 

@@ -78,6 +78,7 @@ struct Grid<'a> {
     /// The first op and the length of some runs whose opcodes are in `executed`.
     marked_runs: [(u32, u32); step::MARKED_RUNS],
     output: Vec<u8>,
+    print_ends: Vec<usize>,
     steered_by: Option<u32>,
     benign_races: Vec<(u32, Violation)>,
     accesses: Vec<LoggedAccess>,
@@ -144,6 +145,7 @@ pub fn launch(
             executed: vec![false; job.module.forms.len()],
             marked_runs: [(0, 0); step::MARKED_RUNS],
             output: Vec::new(),
+            print_ends: Vec::new(),
             steered_by: None,
             benign_races: Vec::new(),
             accesses: Vec::new(),
@@ -183,6 +185,7 @@ impl Grid<'_> {
             statistics: self.statistics,
             opcodes: Opcodes(self.executed),
             output: self.output,
+            print_ends: self.print_ends,
             unsettled: Vec::new(),
             steered_by: self.steered_by.map(|pc| self.job.module.place(pc)),
             benign_races: self.benign_races.into_iter().map(|(_, race)| race).collect(),

@@ -48,6 +48,10 @@ impl Core<'_, '_> {
                 return Err(self.past_limit("printed output"));
             }
         }
+        let end = self.grid.output.len();
+        self.grid
+            .print_ends
+            .extend((end > self.grid.print_ends.last().copied().unwrap_or(0)).then_some(end));
         Ok(arguments.taken)
     }
 

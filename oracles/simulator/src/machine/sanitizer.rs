@@ -8,7 +8,7 @@ use super::{Core, Running};
 use crate::code::Signature;
 use crate::flaw::Cause;
 use crate::lanes::{Mask, lanes};
-use crate::report::{Fault, Sanitized};
+use crate::report::{Fault, Precondition, Sanitized};
 
 /// The bytes of the place that a record starts with.
 const PLACE_BYTES: u64 = 16;
@@ -25,6 +25,8 @@ pub enum Handler {
     InvalidValue,
     MissingReturn,
     Unreachable,
+    /// One of ours. Its only argument says whether the rule is broken.
+    Broken(Precondition),
 }
 
 struct Type {
@@ -36,6 +38,9 @@ struct Type {
 impl Handler {
     /// The handler, and how many parameters it takes.
     pub fn named(name: &str) -> Option<(Self, usize)> {
+        if let Some(rule) = name.strip_prefix("__warpsmith_broken_") {
+            return Some((Self::Broken(Precondition::named(rule)?), 1));
+        }
         Some(match name.strip_prefix("__ubsan_handle_")? {
             "add_overflow" => (Self::Arithmetic('+'), 3),
             "sub_overflow" => (Self::Arithmetic('-'), 3),
@@ -63,13 +68,22 @@ impl Core<'_, '_> {
             let mut flaws = words.map(|word| registers.flaw(word, lane));
             flaws.any(|flaw| flaw.bits != 0 && flaw.origin.cause() != Cause::Inexact)
         };
-        let Some(lane) = lanes(mask).find(|&lane| !is_garbage(lane)) else { return Ok(()) };
+        let is_kept = |lane: usize| {
+            matches!(handler, Handler::Broken(_))
+                && registers.value(passed.parameters[0].first, true, lane) == 0
+        };
+        let Some(lane) = lanes(mask).find(|&lane| !is_garbage(lane) && !is_kept(lane)) else {
+            return Ok(());
+        };
         let mut arguments = [0; 3];
         for (argument, span) in arguments.iter_mut().zip(&passed.parameters) {
             *argument = registers.value(span.first, true, lane);
         }
         let fault = self.decode(handler, arguments, lane)?;
         let mut violation = self.violation(lane, Fault::Sanitized(fault), None);
+        if let Handler::Broken(_) = handler {
+            return Err(self.stop(lane, violation));
+        }
         // The record knows the place better than the line table, which has none for a function's end.
         let (line, column) = (
             self.read_number(arguments[0] + 8, 4, lane)?,
@@ -92,6 +106,7 @@ impl Core<'_, '_> {
         Ok(match handler {
             Handler::MissingReturn => Sanitized::MissingReturn,
             Handler::Unreachable => Sanitized::Unreachable,
+            Handler::Broken(rule) => Sanitized::Broken(rule),
             Handler::Arithmetic(operator) => {
                 let ty = self.read_type(first, lane)?;
                 let (a, b) = (self.integer(&ty, a, lane)?, self.integer(&ty, b, lane)?);

@@ -9,7 +9,7 @@ use std::ops::Range;
 use thiserror::Error;
 use warpsmith_kernel::launch::Buffers;
 
-pub use sanitized::Sanitized;
+pub use sanitized::{Precondition, Sanitized};
 pub use violation::{Fault, MemoryAccess, Related, Role, Undefined, Use, Violation, ViolationKind};
 
 /// The result of one launch. On a [`Device`](crate::Device) the buffers stay there, and `T` is `()`.
@@ -21,6 +21,8 @@ pub struct Run<T = Buffers> {
     pub opcodes: Opcodes,
     /// What the kernel printed.
     pub output: Vec<u8>,
+    /// Where in that each call of `printf` ends.
+    pub print_ends: Vec<usize>,
     /// The parts of the finished buffers that may differ on hardware without anyone being at fault.
     pub unsettled: Vec<Unsettled>,
     /// The first approximate value that decided a branch or an address. All results hang on it.

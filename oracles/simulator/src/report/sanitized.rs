@@ -29,6 +29,26 @@ pub enum Sanitized {
     MissingReturn,
     #[error("`__builtin_unreachable` is reached")]
     Unreachable,
+    #[error(transparent)]
+    Broken(Precondition),
+}
+
+/// What a built-in function requires of its argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Precondition {
+    #[error("what `__builtin_assume` promises is false")]
+    Assumption,
+    #[error("the leading or trailing zeros of 0 are counted")]
+    Count,
+    #[error("the absolute value of the least integer overflows")]
+    Abs,
+}
+
+impl Precondition {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let rules = [("assumption", Self::Assumption), ("count", Self::Count), ("abs", Self::Abs)];
+        rules.into_iter().find_map(|(each, rule)| (each == name).then_some(rule))
+    }
 }
 
 impl Sanitized {
@@ -36,13 +56,14 @@ impl Sanitized {
         ViolationKind::Language(match self {
             Self::Index { .. } => return ViolationKind::OutOfBounds,
             Self::Misaligned { .. } => return ViolationKind::Misaligned,
-            Self::Overflow { .. } => "signed-overflow",
+            Self::Overflow { .. } | Self::Broken(Precondition::Abs) => "signed-overflow",
             Self::DivisionByZero { .. } => "division-by-zero",
             Self::ShiftCount { .. } | Self::ShiftedValue { .. } => "bad-shift",
             Self::FloatCast { .. } => "float-cast-overflow",
             Self::InvalidValue { .. } => "invalid-bool",
             Self::MissingReturn => "missing-return",
-            Self::Unreachable => "unreachable",
+            Self::Unreachable | Self::Broken(Precondition::Assumption) => "unreachable",
+            Self::Broken(Precondition::Count) => "bad-argument",
         })
     }
 }

@@ -20,7 +20,7 @@ use crate::Error;
 /// How often cancellation is looked at.
 const TICK: Duration = Duration::from_millis(50);
 /// Limits are looked at this seldom if the time allowed is long, since a look takes half a millisecond.
-const LONGEST_INTERVAL: Duration = Duration::from_millis(200);
+const LONGEST_INTERVAL: Duration = Duration::from_millis(400);
 
 pub struct Child {
     program: PathBuf,
@@ -227,7 +227,7 @@ struct Meter<'a> {
 
 impl Meter<'_> {
     fn new(cpu_at_start: Duration, limits: Limits) -> Self {
-        let interval = (limits.time / 100).clamp(TICK, LONGEST_INTERVAL);
+        let interval = (limits.time / 50).clamp(TICK, LONGEST_INTERVAL);
         Self {
             cpu_at_start,
             waited: Duration::ZERO,
