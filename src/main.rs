@@ -32,3 +32,24 @@ fn main() -> ExitCode {
     });
     ExitCode::from(status as u8)
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_example_in_the_help_is_accepted() {
+        let helps = Vec::from_iter(
+            Cli::command()
+                .get_subcommands()
+                .filter_map(|it| Some(it.get_after_help()?.to_string())),
+        );
+        assert!(helps.len() > 10);
+        for example in helps.iter().flat_map(|help| help.lines().skip(1)) {
+            let words = shlex::split(example).unwrap().into_iter().take_while(|word| word != ">");
+            assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! `warpsmith reduce`, as a user runs it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use warpsmith_backend::PLANTED_FAULTS;
 use warpsmith_generator::{Profile, from_seed};
 use warpsmith_judge::{Builtin, Judge, Scrutiny, Subject, Verdict};
 use warpsmith_kernel::launch::Launch;
@@ -115,7 +117,7 @@ fn a_wrong_result_becomes_a_small_finding_whatever_the_jobs() {
 }
 
 #[test]
-fn among_many_faults_a_reduction_stays_with_its_own() {
+fn among_many_faults_a_reduction_stays_with_its_pass() {
     let faults = [
         "forward-past-indexed-store",
         "unroll-inclusive-bound",
@@ -131,8 +133,13 @@ fn among_many_faults_a_reduction_stays_with_its_own() {
         let desk = Desk::with_subject(&original);
         desk.reduce(&["bug.cu", "--compiler", &spec(&faults), "--out", "out"]);
         let result = desk.result("out");
-        let is_shared = |fault: &&str| fails(&result, &[fault]) && fails(&original, &[fault]);
-        assert!(faults.iter().any(is_shared), "{}", result.case.program);
+        let passes = |subject: &Subject| {
+            let planted = PLANTED_FAULTS.iter().filter(|fault| faults.contains(&fault.name));
+            BTreeSet::from_iter(
+                planted.filter(|fault| fails(subject, &[fault.name])).map(|fault| fault.pass),
+            )
+        };
+        assert!(!passes(&result).is_disjoint(&passes(&original)), "{}", result.case.program);
         reduced += 1;
     }
     assert_eq!(reduced, 10);

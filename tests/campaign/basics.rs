@@ -25,8 +25,9 @@ fn a_generated_kernel_compiles_and_meets_its_expectations() {
 #[test]
 fn a_mismatch_is_saved_with_what_it_takes_to_see_it_again() {
     let machine = Machine::new();
-    let (status, report) =
-        machine.fuzz(&format!("--compiler '{PLANTED}' --kernels 64 --seed 0 --no-reduce"));
+    let (status, report) = machine.fuzz(
+        "--compiler 'builtin -O2 --plant=division-as-shift' --kernels 96 --seed 0 --no-reduce",
+    );
     assert_eq!(status, 1);
     let listed = findings(&report).iter().find(|each| each["kind"] == "wrong-result").unwrap();
     let folder = Path::new(text(&listed["dir"]));
@@ -51,8 +52,9 @@ fn a_mismatch_is_saved_with_what_it_takes_to_see_it_again() {
     assert_eq!(again.status, 1);
     assert!(again.stdout.contains(&wrong.actual), "{}", again.stdout);
 
-    let seed = finding.origin.unwrap().seed.unwrap();
-    machine.run(&format!("warpsmith gen --seed {seed} --out g"));
+    let origin = finding.origin.unwrap();
+    let (seed, disabled) = (origin.seed.unwrap(), Vec::from_iter(origin.disabled).join(","));
+    machine.run(&format!("warpsmith gen --seed {seed} --disable {disabled} --out g"));
     assert_eq!(machine.read(format!("g/{seed}/kernel.cu")), source);
 }
 
@@ -167,7 +169,7 @@ fn a_compiler_gets_only_the_architectures_that_it_knows() {
     let machine = Machine::new();
     machine.fake_clang("case \"$*\" in *sm_120*) echo 'error: unsupported' >&2; exit 1; esac");
     assert_eq!(
-        builds(&machine, "--compiler clang-16 --kernels 96"),
+        builds(&machine, "--compiler clang-16 --kernels 144"),
         ["clang-16 -O0 sm_80", "clang-16 -O2 sm_80", "clang-16 -O3 sm_90"]
     );
     assert_eq!(

@@ -15,7 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const WARPSMITH: &str = env!("CARGO_BIN_EXE_warpsmith");
-/// It fires on about one kernel in six.
+/// It fires on about one kernel in eight.
 const PLANTED: &str = "builtin -O2 --plant=unroll-without-remainder";
 
 /// A folder to work in, on a machine with no outside tools.

@@ -10,7 +10,7 @@ fn a_crash_loses_no_other_kernel_of_its_batch() {
     let machine = Machine::new();
     machine.fake_clang(&format!("grep -q 'switch' kernel.cu && {CRASH}"));
     let (status, report) = machine.fuzz(CAMPAIGN);
-    machine.run("warpsmith gen --count 32 --out g");
+    machine.run("warpsmith gen --compiler clang-16 --count 32 --out g");
     let with_switch = (0..32)
         .filter(|seed| machine.read(format!("g/{seed}/kernel.cu")).contains("switch"))
         .count();
