@@ -150,7 +150,7 @@ impl Rewriter<'_> {
                 self.pragma(NO_EARLY_RETURN_PRAGMA);
             }
             self.note(line, &instruction, &locals);
-            self.check_precondition(line, &instruction);
+            self.check_precondition(line, &instruction, source);
             self.log(function, index, &instruction, &locals);
             match (instruction.result, locals.lifetime(&instruction)) {
                 (Some(name), _) if locals.needs_allocation(name) => {
@@ -221,7 +221,8 @@ impl Rewriter<'_> {
     fn note_calls(&mut self, instruction: &Instruction) {
         let callee = instruction.callee().unwrap_or_default();
         let name = ["__nv_", "llvm."].iter().find_map(|start| callee.strip_prefix(start));
-        self.facts.takes_float_extremes |= name.is_some_and(is_float_extreme);
+        self.facts.takes_float_extremes |=
+            name.is_some_and(|name| name.split('.').any(is_float_extreme));
         self.facts.calls_inexact_functions |= name.is_some_and(|name| {
             !name.starts_with("expect")
                 && !name.starts_with("experimental")
