@@ -54,6 +54,13 @@ pub enum Kind {
     RejectsValid,
 }
 
+impl Kind {
+    /// Whether the failure shows only when the PTX is run.
+    pub fn is_simulated(self) -> bool {
+        matches!(self, Self::WrongResult | Self::BadAccess | Self::Hang)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {

@@ -8,7 +8,7 @@ use warpsmith_kernel::{Int, Local, LocalId, Program, Type};
 
 use crate::Choices;
 use crate::builder::Builder;
-use crate::constructs::PORTS;
+use crate::constructs::{PORTS, known_vector};
 use crate::interface::{CANDIDATES, Port};
 use crate::scope::{Root, Variable};
 
@@ -189,6 +189,15 @@ pub fn by_value(b: &mut Builder) -> Option<()> {
     } else {
         b.rich_type().innermost().clone()
     };
+    add_value(b, ty)
+}
+
+pub fn vector(b: &mut Builder) -> Option<()> {
+    let ty = known_vector(b)?;
+    add_value(b, ty)
+}
+
+fn add_value(b: &mut Builder, ty: Type) -> Option<()> {
     (b.can_be_passed(&ty) && b.program.size_of(&ty) <= MAX_PARAMETER_BYTES).then_some(())?;
     let (element, bytes) = (element_of(&b.program, &ty), b.random_bytes(&ty, 1));
     let only = element.values(&bytes).next().filter(|_| bytes.len() == element.size());

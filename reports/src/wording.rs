@@ -42,7 +42,7 @@ fn operations(finding: &Finding) -> Option<String> {
     let words = finding.identity.words().map(String::as_str);
     let words: Vec<_> = words.filter(|word| !word.contains('(')).collect();
     let is_few = matches!(words.len(), 1..=4);
-    (is_few && finding.is_reduced && is_simulated(finding.kind))
+    (is_few && finding.is_reduced && finding.kind.is_simulated())
         .then(|| format!(" ({})", words.join(", ")))
 }
 
@@ -67,11 +67,6 @@ pub fn kind(kind: Kind) -> &'static str {
         Kind::CompileTimeout => "Compiler hangs",
         Kind::RejectsValid => "Valid code rejected",
     }
-}
-
-/// Whether the failure shows only when the PTX is run.
-pub fn is_simulated(kind: Kind) -> bool {
-    matches!(kind, Kind::WrongResult | Kind::BadAccess | Kind::Hang)
 }
 
 /// A sentence, in which backticks set code apart.

@@ -31,9 +31,14 @@ fn clang_16_is_caught_computing_a_wrong_value() {
 
 #[test]
 #[ignore = "needs clang-22, nvcc and NVRTC"]
-fn todays_compilers_raise_no_alarm() {
+fn todays_compilers_raise_no_alarm_away_from_their_known_bugs() {
+    // clang 22 gets these wrong on one kernel in twenty, as `corpus/lit` shows.
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let buggy = "[int-vector, extended-vector, bool-vector, vector-copy, union, guarded-operation]";
+    std::fs::write(&config, format!("generator: {{disable: {buggy}}}")).unwrap();
     let specs = ["clang-22 -O0", "clang-22 -O2", "nvcc", "nvrtc"].map(|spec| ["--compiler", spec]);
-    let (status, report) = fuzz(&[specs.as_flattened(), &["--kernels", "32"]].concat());
+    let options = ["--kernels", "32", "--config", config.path().to_str().unwrap()];
+    let (status, report) = fuzz(&[specs.as_flattened(), &options].concat());
     assert_eq!(
         (status, &report["runs"], &report["inconclusive"]),
         (0, &128.into(), &0.into()),

@@ -20,6 +20,8 @@ use crate::{Error, build_of};
 /// are looked into.
 const SHARE_FOR_KNOWN: f64 = 0.1;
 const SHARE_FOR_NEW: f64 = 0.25;
+/// The part of that time that failed builds get while wrong code waits too.
+const SHARE_FOR_BUILDS: f64 = 0.25;
 /// A short campaign is not held to the second share.
 const HEAD_START: Duration = Duration::from_secs(45);
 /// Each sample of the timeline is this much later than the last, so a long run keeps few enough.
@@ -32,6 +34,8 @@ pub struct Ledger {
     pub waiting: VecDeque<Stored>,
     /// The jobs' time that has gone into hits.
     spent: Duration,
+    /// The part of it that has gone into reducing failed builds.
+    spent_on_builds: Duration,
     pub kernels: Census,
 }
 
@@ -113,6 +117,7 @@ impl Ledger {
             known,
             waiting: pending.into(),
             spent: Duration::ZERO,
+            spent_on_builds: Duration::ZERO,
             kernels: Census::default(),
         })
     }
@@ -145,6 +150,16 @@ impl Ledger {
         self.spent += time;
     }
 
+    pub fn charge_reduction(&mut self, kind: Kind, time: Duration) {
+        self.charge(time);
+        self.spent_on_builds += if kind.is_simulated() { Duration::ZERO } else { time };
+    }
+
+    /// Each crash looks new by its message, so crashes would keep wrong code waiting for ever.
+    pub fn is_turn_of(&self, kind: Kind) -> bool {
+        kind.is_simulated() == (self.spent_on_builds > self.spent.mul_f64(SHARE_FOR_BUILDS))
+    }
+
     /// `total` is the time that all jobs together have had.
     pub fn allowance(&self, total: Duration) -> Allowance {
         if self.spent <= total.mul_f64(SHARE_FOR_KNOWN) {
@@ -157,11 +172,10 @@ impl Ledger {
     }
 
     pub fn steering(&self) -> Steering {
-        let stops_build = |kind| !matches!(kind, Kind::WrongResult | Kind::BadAccess | Kind::Hang);
         let bugs = self
             .known
             .iter()
-            .map(|known| (&known.hits_in_run, stops_build(known.stored.finding.kind)));
+            .map(|known| (&known.hits_in_run, !known.stored.finding.kind.is_simulated()));
         Steering::new(bugs, &self.kernels)
     }
 

@@ -29,7 +29,7 @@ impl Hunt<'_> {
             drop(ledger);
             let started = Instant::now();
             let resolved = self.resolve(&hit);
-            self.ledger().charge(started.elapsed());
+            self.ledger().charge_reduction(hit.finding.kind, started.elapsed());
             match resolved {
                 Ok(true) => self.corpus.remove(hit)?,
                 Ok(false) => {}

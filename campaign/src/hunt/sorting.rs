@@ -60,17 +60,19 @@ impl Ledger {
     }
 
     /// Takes the waiting hit to deal with next: one that has come to look known, which costs nothing,
-    /// or else the one that is likeliest to be a new bug.
+    /// or else the one that is likeliest to be a new bug, of those whose turn it is.
     pub fn next_waiting(&mut self, may_reduce: bool) -> Option<Stored> {
-        let familiarity = |hit: &Stored| {
+        let cost = |hit: &Stored| {
             let (accused, traits) = (Accused::of(&hit.finding), &hit.finding.identity.traits);
             let is_explained = self.waiting.len() > 1 && self.lookalike(&accused, traits).is_some();
             let is_slow = hit.finding.kind == Kind::CompileTimeout;
             (!is_explained).then(|| {
-                self.familiarity(&accused, traits) + if is_slow { SLOW_HANDICAP } else { 0 }
+                let handicap = if is_slow { SLOW_HANDICAP } else { 0 };
+                let is_out_of_turn = is_slow || !self.is_turn_of(hit.finding.kind);
+                (is_out_of_turn, self.familiarity(&accused, traits) + handicap, traits.words.len())
             })
         };
-        let (cost, index) = self.waiting.iter().map(familiarity).zip(0..).min()?;
+        let (cost, index) = self.waiting.iter().map(cost).zip(0..).min()?;
         (may_reduce || cost.is_none()).then(|| self.waiting.remove(index))?
     }
 
@@ -115,11 +117,15 @@ impl Ledger {
         (2 * repeats).checked_div(bugs).map_or(0, |repeats| 1 + repeats + suspects)
     }
 
-    /// Whether enough hits like this one wait already. It then counts only in the run's total.
+    /// Whether enough hits like this one wait already, none less likely to be new. It then counts
+    /// only in the run's total.
     fn is_crowded_out(&self, accused: &Accused, hit: &Traits) -> bool {
+        let familiarity = self.familiarity(accused, hit);
         let is_alike = |waiting: &&Stored| {
             let identity = &waiting.finding.identity;
-            identity.family == accused.family && identity.traits.has_signs_of(hit)
+            identity.family == accused.family
+                && identity.traits.has_signs_of(hit)
+                && self.familiarity(accused, &identity.traits) <= familiarity
         };
         self.waiting.iter().filter(is_alike).count() >= MAX_WAITING_ALIKE
     }

@@ -7,7 +7,6 @@ use warpsmith_reference::Mask;
 
 use super::place::{Use, is_int};
 use crate::builder::Builder;
-use crate::scope::{Root, Variable};
 use crate::syntax::{assign, cast, wrapped_below};
 
 impl Builder<'_, '_> {
@@ -37,10 +36,7 @@ pub fn if_else(b: &mut Builder) -> Option<Block> {
 /// `if (c) a[1] = v;`, which a compiler may turn into a store that always happens.
 pub fn conditional_store(b: &mut Builder) -> Option<Block> {
     let split = b.split(|_, _| true)?;
-    let is_in_memory =
-        |each: &Variable| each.ty.has_parts() || !matches!(each.root, Root::Local(_));
-    let variable = b.pick_variable(Use::Write, |_, each| is_in_memory(each), &is_int)?;
-    let target = b.place_in(variable, Use::Write, &is_int);
+    let target = b.place_in_memory(&is_int)?;
     let same_type = b.place(Use::Read, &|ty| *ty == target.ty).filter(|_| !b.choices.one_in(3));
     let value = same_type.unwrap_or_else(|| b.literal(target.int()));
     let store = b.effect(assign(None, target, value))?;

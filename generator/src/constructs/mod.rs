@@ -29,3 +29,4 @@ mod wide;
 pub use call::Callable;
 pub use tables::*;
 pub use threads::Accumulator;
+pub use types::known_vector;

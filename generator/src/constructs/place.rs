@@ -38,6 +38,14 @@ impl Builder<'_, '_> {
         Some(self.place_in(variable, purpose, wanted))
     }
 
+    /// A place to write that is no plain local, so that a store to it stays a store.
+    pub fn place_in_memory(&mut self, wanted: &impl Fn(&Type) -> bool) -> Option<Expr> {
+        let is_in_memory =
+            |each: &Variable| each.ty.has_parts() || !matches!(each.root, Root::Local(_));
+        let variable = self.pick_variable(Use::Write, |_, each| is_in_memory(each), wanted)?;
+        Some(self.place_in(variable, Use::Write, wanted))
+    }
+
     /// The number of a variable that is `eligible` and holds a `wanted` type.
     pub fn pick_variable(
         &mut self,

@@ -1,10 +1,10 @@
 //! Shapes in which a compiler reasons about the range of a value.
 
 use warpsmith_kernel::BinaryOp::{Add, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Rem, Shl, Shr, Sub};
-use warpsmith_kernel::{Expr, ExprKind, Int, LogicalOp};
+use warpsmith_kernel::{Block, Expr, ExprKind, Int, LogicalOp, StmtKind};
 
 use crate::builder::Builder;
-use crate::syntax::{binary, cast, conditional, constant, int, node, plus};
+use crate::syntax::{assign, binary, cast, conditional, constant, int, node, plus};
 
 impl Builder<'_, '_> {
     /// A test of `value` against a round number, signed or not.
@@ -41,10 +41,26 @@ pub fn clamp(b: &mut Builder) -> Option<Expr> {
     })
 }
 
-/// Under a guard that leaves a value few bits, an operation that takes it to the edge of its type,
-/// or just past. The compiler may then conclude that nothing wraps, and the result is widened.
 pub fn range_guard(b: &mut Builder) -> Option<Expr> {
     let ty = b.choices.pick(&[Int::Int, Int::Int, Int::UInt, Int::Short]);
+    let (guard, widened) = guarded_edge(b, ty);
+    Some(conditional(guard, widened, b.leaf()))
+}
+
+/// A store keeps its branch, where a `?:` is flattened before the compiler has learnt the range.
+pub fn range_guarded_store(b: &mut Builder) -> Option<Block> {
+    let target = [8, 4].into_iter().find_map(|size| {
+        b.place_in_memory(&|ty| ty.as_int().is_some_and(|it| it.is_standard() && it.size() == size))
+    })?;
+    let ty = Int::of_size(target.int().size() / 2, !b.choices.one_in(4));
+    let (guard, widened) = guarded_edge(b, ty);
+    let store = b.effect(assign(None, target, widened))?;
+    Some(vec![b.stmt(StmtKind::If(guard, store, Block::new()))])
+}
+
+/// A guard that leaves a value of `ty` few bits, and an operation that takes it to the edge of the
+/// type, or just past. The compiler may then conclude that nothing wraps, and the result is widened.
+fn guarded_edge(b: &mut Builder, ty: Int) -> (Expr, Expr) {
     let (value, bits) = (cast(ty, b.leaf()), b.choices.pick(&[1, 1, 2, 3, 5, 8]));
     let (low, high) = match ty.is_signed() && !b.choices.one_in(3) {
         true => (-1 << (bits - 1), (1 << (bits - 1)) - 1),
@@ -74,7 +90,7 @@ pub fn range_guard(b: &mut Builder) -> Option<Expr> {
         ),
     };
     let wide = Int::of_size(ty.size() * 2, b.choices.one_in(2));
-    Some(conditional(guard, cast(wide, cast(ty, pushed)), b.leaf()))
+    (guard, cast(wide, cast(ty, pushed)))
 }
 
 /// Division by a constant becomes a multiplication, and a test for divisibility another one.

@@ -40,6 +40,7 @@ pub static STATEMENTS: Table<Block> = Table { number: 0, rules: &[
     Basic.rule("call", 5, call::direct).when(can_call),
     Basic.rule("indirect-call", 3, call::indirect).when(can_call),
     Basic.rule("repeated-call", 3, call::repeated).when(|b| !b.callables.is_empty()),
+    Idioms.rule("range-guarded-store", 4, range_idiom::range_guarded_store).when(can_split),
     Idioms.rule("overflow-builtin", 2, |b| intrinsic::overflow(b, false)).needs(OVERFLOW),
     Idioms.rule("mixed-overflow-builtin", 1, |b| intrinsic::overflow(b, true)).needs(CLANG_BUILTINS),
     Wide.rule("wide-assignment", 6, wide::assignment).needs(INT128),
@@ -252,6 +253,7 @@ pub static PORTS: Table<()> = Table { number: 14, rules: &[
     Addresses.rule("long-table-parameter", 3, ports::table).when(|b| !address::has_table(b)),
     Basic.rule("row-parameter", 3, ports::row),
     Basic.rule("value-parameter", 2, ports::by_value),
+    Vectors.rule("vector-parameter", 3, ports::vector).when(has_vectors).needs(VECTORS),
     Aggregates.rule("record-parameter", 3, ports::record).when(has_structs),
     Memory.rule("long-row-parameter", 3, ports::long_row),
 ]};

@@ -176,7 +176,7 @@ impl<'a> Issue<'a> {
     }
 
     fn is_simulated(&self) -> bool {
-        wording::is_simulated(self.finding.kind)
+        self.finding.kind.is_simulated()
     }
 
     fn prose(&self, line: &str) -> String {

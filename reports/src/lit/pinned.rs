@@ -6,7 +6,6 @@ use warpsmith_kernel::launch::Launch;
 use super::checks::{self, Section};
 use super::{DIRECTIVE, comment, description, without_directives};
 use crate::text::Anonymizer;
-use crate::wording::is_simulated;
 
 /// A longer launch would bury the test.
 const LONGEST_LAUNCH: usize = 600;
@@ -79,7 +78,7 @@ pub fn pinned_test(finding: &Finding, launch: &Launch, pin: &Pin) -> Option<Stri
     test.extend(runs.iter().map(|run| format!("{marker} RUN: {run}\n")));
     test += &format!("\n{}", comment(marker, &format!("FIXME: {}", description(finding))));
     let launch = without_directives(&launch.to_yaml());
-    if is_simulated(finding.kind) && launch.len() <= LONGEST_LAUNCH {
+    if finding.kind.is_simulated() && launch.len() <= LONGEST_LAUNCH {
         test += &format!("{marker} The launch, with the right results under `expect`:\n");
         test.extend(launch.lines().map(|line| format!("{marker}   {line}\n")));
     }
