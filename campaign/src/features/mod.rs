@@ -197,10 +197,10 @@ impl Survey {
             (ExprKind::Intrinsic(intrinsic, _), _) if is_rotation(intrinsic.operation) => self
                 .operations([
                     "mask",
-                    "mask(shift-left)",
-                    "mask(shift-right)",
-                    "shift-left",
-                    "shift-right",
+                    "mask(variable-shift-left)",
+                    "mask(variable-shift-right)",
+                    "variable-shift-left",
+                    "variable-shift-right",
                 ]),
             (ExprKind::Implicit(operand), _)
                 if expr.ty == Type::BOOL && operator(operand) == Some("add") =>
@@ -247,6 +247,9 @@ fn operator(expr: &Expr) -> Option<&'static str> {
             BinaryOp::Mul => "multiply",
             BinaryOp::Div | BinaryOp::Rem => "divide",
             BinaryOp::Add | BinaryOp::Sub => "add",
+            // Compilers have one set of rules for constant counts, and another for the rest.
+            BinaryOp::Shl if is_variable_count(right) => "variable-shift-left",
+            BinaryOp::Shr if is_variable_count(right) => "variable-shift-right",
             BinaryOp::Shl => "shift-left",
             BinaryOp::Shr => "shift-right",
             BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => "mask",
@@ -254,6 +257,10 @@ fn operator(expr: &Expr) -> Option<&'static str> {
         },
         _ => return None,
     })
+}
+
+fn is_variable_count(count: &Expr) -> bool {
+    count.ty.as_int().is_some() && count.int_constant().is_none()
 }
 
 fn is_rotation(operation: Operation) -> bool {
@@ -300,11 +307,12 @@ mod tests {
             ("*out = x + 1;", " / "),
             ("*out = -1 / 2;", "divide / "),
             ("*out = (x >> 3) & 7;", "mask mask(shift-right) shift-right / "),
-            ("*out = x < 32 ? 1 << x : 0;", "compare shift-left / branch"),
+            ("*out = x < 32 ? 1 << x : 0;", "compare variable-shift-left / branch"),
+            ("*out = x < 1 ? x << 31 : 0;", "compare shift-left / branch"),
             ("*out = (unsigned char)x < 255;", "compare compare(conversion) / "),
             ("*out = (short)x;", "conversion / "),
             ("int a[3]; a[x % 3] = 1; *out = a[0];", " / computed-index indexed-store"),
-            ("*out = out[1 << x];", "shift-left / computed-index"),
+            ("*out = out[1 << x];", "variable-shift-left / computed-index"),
             ("*out = out[(char)(x + 1)];", " / narrowed-index"),
             ("for (int i = 0; i <= x * 2; i++) *out = i;", " / inclusive-loop"),
             ("(x ? f : f)(S{});", " / function-choice struct-argument"),
