@@ -33,8 +33,8 @@ pub enum Error {
     #[error("cannot start the jobs: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
     /// A bug in Warpsmith: the generator, the printer, the parser or the reference.
-    #[error("a bug in Warpsmith: the kernel of seed {seed} does not read back as written: {why}")]
-    Misprint { seed: u64, why: String },
+    #[error("{}", warpsmith_judge::Doubt::Misprint(.0.clone()))]
+    Misprint(String),
 }
 
 impl From<warpsmith_toolchains::Error> for Error {

@@ -7,6 +7,8 @@ use rand::{Rng, SeedableRng};
 use warpsmith_generator::{
     Choices, Generated, Profile, THREADS, Tally, from_seed, generate, optional_constructs,
 };
+use warpsmith_kernel::BinaryOp::{And, Rem};
+use warpsmith_kernel::{Expr, ExprKind};
 use warpsmith_reference::Subject;
 
 /// Checks the kernel from its text, and returns how many of how many statements ran.
@@ -46,6 +48,27 @@ fn seeded_kernels_are_defined_varied_and_run_nearly_all_their_statements() {
     let missing: Vec<_> =
         optional_constructs().filter(|name| !tally.constructs.contains_key(name)).collect();
     assert_eq!(missing, Vec::<&str>::new());
+}
+
+/// Races are not looked for while a kernel is written, and a view's bounds may span all threads' rows.
+#[test]
+fn an_index_into_a_view_cannot_stray() {
+    let mut computed = 0;
+    for seed in 0..300 {
+        let program = from_seed(seed, &Profile::default()).subject.case.program;
+        let mut check = |expr: &Expr| {
+            let ExprKind::Index(base, index) = &expr.kind else { return };
+            let is_view = base.ty.as_pointer().is_some_and(|pointee| pointee.view.is_some());
+            if is_view && index.int_constant().is_none() {
+                computed += 1;
+                let is_wrapped = matches!(index.written().kind, ExprKind::Binary(And | Rem, ..));
+                assert!(is_wrapped, "seed {seed}");
+            }
+        };
+        let statements = program.functions.iter().flat_map(|function| &function.body);
+        statements.for_each(|stmt| stmt.walk_exprs(&mut check));
+    }
+    assert!(computed > 20, "{computed}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use warpsmith_corpus::{Origin, Shelf, State, Traits};
-use warpsmith_judge::{Compiler, Failure, Subject};
+use warpsmith_judge::{Compiler, Doubt, Failure, Subject};
 use warpsmith_kernel::launch::Launch;
 
 use super::ledger::{Accused, Allowance};
@@ -26,6 +26,11 @@ impl Hunt<'_> {
         let started = Instant::now();
         let admitted = self.admit(quarry, compiler, specimen, failure);
         self.ledger().charge(started.elapsed());
+        if let Err(Error::Misprint(why)) = admitted {
+            self.ledger().run.hits -= 1;
+            self.doubt(compiler, specimen, &Doubt::Misprint(why));
+            return Ok(());
+        }
         admitted.and_then(|()| self.reduce_waiting(false))
     }
 
@@ -109,13 +114,12 @@ impl Hunt<'_> {
     ) -> Result<(Exhibit, bool), Error> {
         let case = &specimen.subject.case;
         let read_back = |source: &str, launch: Launch| {
-            let misprint = |why| Error::Misprint { seed: specimen.seed, why };
             let subject = Subject::parse(source, launch.clone())
-                .map_err(|unfit| misprint(unfit.to_string()))?;
+                .map_err(|unfit| Error::Misprint(unfit.to_string()))?;
             if subject.case.launch == launch {
                 Ok(subject)
             } else {
-                Err(misprint("its results differ".to_owned()))
+                Err(Error::Misprint("its results differ".to_owned()))
             }
         };
         // A hit that goes on to be reduced is tried in earnest then.

@@ -104,12 +104,8 @@ impl Hunt<'_> {
         }
         count_kernels();
         for (specimen, verdict) in specimens.iter().zip(&verdicts) {
-            let Verdict::Inconclusive(doubt) = verdict else { continue };
-            let is_first = self.ledger().count_doubt(doubt) == 1;
-            if is_first || matches!(doubt, Doubt::Suspect(_)) {
-                let (seed, disabled) = (specimen.seed, &specimen.profile.disabled);
-                let compiler = compiler.description();
-                self.watcher.notice(Notice::Inconclusive { seed, disabled, compiler, doubt });
+            if let Verdict::Inconclusive(doubt) = verdict {
+                self.doubt(compiler, specimen, doubt);
             }
         }
         self.ledger().count_runs(compiler, &verdicts);
@@ -118,5 +114,15 @@ impl Hunt<'_> {
             .zip(verdicts)
             .filter_map(|(specimen, verdict)| Some((specimen, verdict.failure()?)));
         hits.try_for_each(|(specimen, failure)| self.hit(quarry, compiler, specimen, &failure))
+    }
+
+    /// Counts a run that proves nothing.
+    pub(super) fn doubt(&self, compiler: &dyn Compiler, specimen: &Specimen, doubt: &Doubt) {
+        let is_first = self.ledger().count_doubt(doubt) == 1;
+        if is_first || matches!(doubt, Doubt::Suspect(_) | Doubt::Misprint(_)) {
+            let (seed, disabled) = (specimen.seed, &specimen.profile.disabled);
+            let compiler = compiler.description();
+            self.watcher.notice(Notice::Inconclusive { seed, disabled, compiler, doubt });
+        }
     }
 }

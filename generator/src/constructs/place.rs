@@ -110,6 +110,11 @@ impl Builder<'_, '_> {
             }
             Root::Pointer(id, range) => {
                 let (pointer, at) = (self.node(ExprKind::Local(*id)), self.index_in(range.clone()));
+                // A view of a thread's row has the bounds of all the rows, so no run would show
+                // an index that strays into another thread's.
+                let is_view = pointer.ty.as_pointer().is_some_and(|pointee| pointee.view.is_some());
+                let may_stray = is_view && at.int_constant().is_none();
+                let at = if may_stray { wrapped_into(at, range) } else { at };
                 self.sites.pointer_index(pointer, at, range.clone())
             }
         }

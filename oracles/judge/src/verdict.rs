@@ -83,6 +83,9 @@ pub enum Doubt {
     Leeway(&'static str),
     #[error("the GPU agrees with the reference, so our simulator is the suspect; it says: {0}")]
     Suspect(Box<Evidence>),
+    /// The generator, the printer, the parser or the reference is wrong.
+    #[error("a bug in Warpsmith: the kernel does not read back as written: {0}")]
+    Misprint(String),
 }
 
 impl Verdict {
@@ -201,6 +204,7 @@ impl Doubt {
         match self {
             Self::CannotCompile(_) => "outside the subset".to_owned(),
             Self::Unreadable(_) => "the simulator cannot read the PTX".to_owned(),
+            Self::Misprint(_) => "a bug in Warpsmith: a kernel does not read back".to_owned(),
             Self::Launch(_) => "the launch does not fit the PTX".to_owned(),
             Self::Simulator(reason) => match &**reason {
                 Reason::Unsupported { opcode, .. } => format!("`{opcode}` is not modelled"),
