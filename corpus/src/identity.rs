@@ -20,7 +20,7 @@ const RIVAL_SHAPES: [&[&str]; 5] = [
 ];
 
 /// How the specialties end that say where a value goes.
-const MOVES: [&str; 3] = ["-call", "-initializer", "-view"];
+const MOVES: [&str; 4] = ["-call", "-parameter", "-initializer", "-view"];
 
 /// Shapes that any bug may need, to keep a value from being folded.
 const SCAFFOLDING: [&str; 5] = ["branch", "switch", "loop", "computed-index", "indexed-store"];
@@ -107,6 +107,11 @@ impl Identity {
             && other.is_in_lowering
             && self.specialties.intersection(&other.specialties).any(|word| is_move(word));
         self.family == other.family && ((is_alike && self.site == other.site) || is_same_lowering)
+    }
+
+    /// Whether the fault is in how some unusual type is passed, initialized or viewed.
+    pub fn is_moved_wrongly(&self) -> bool {
+        self.is_in_lowering && self.specialties.iter().any(|word| is_move(word))
     }
 
     /// A pass with one job has few bugs, each of which many kinds of source can reach. So two cases

@@ -331,14 +331,15 @@ mod tests {
     #[test]
     fn only_the_most_telling_specialties_count() {
         for (body, expected) in [
-            ("*out = v[0];", "vector vector-parameter"),
-            ("*out = ((V)(v < v))[0];", "vector-compare"),
-            ("*out = v[*out];", "lane-by-number"),
-            ("*out = v[0] >> 3;", ""),
+            ("*out = (*v)[0];", "vector"),
+            ("*out = ((V)(*v < *v))[0];", "vector-compare"),
+            ("*out = (*v)[*out];", "lane-by-number"),
+            ("*out = (*v)[0] >> 3;", ""),
+            ("} __global__ void other(V v) {", "vector-parameter"),
             ("*out = __float2int_rz((float)*out);", "call-convert"),
         ] {
             let source = format!(
-                "typedef int V __attribute__((vector_size(8))); __global__ void k(int *out, V v) {{ {body} }}"
+                "typedef int V __attribute__((vector_size(8))); __global__ void k(int *out, V *v) {{ {body} }}"
             );
             let specialties = Features::of(&warpsmith_kernel::parse(&source).unwrap()).specialties;
             assert_eq!(Vec::from_iter(specialties).join(" "), expected, "{body}");

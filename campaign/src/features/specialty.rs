@@ -39,7 +39,7 @@ pub fn specialties(program: &Program) -> [Words; 3] {
             match function.is_kernel {
                 // The reducer turns any number into a parameter.
                 true if matches!(material, "float" | "odd-width") => false,
-                true => found.held.insert(format!("{material}-parameter")),
+                true => found.moved.insert(format!("{material}-parameter")),
                 // Bit-fields are passed as the members of a packed struct are.
                 false if material == "bit-field" => found.moved.insert("packed-call".to_owned()),
                 false => found.moved.insert(format!("{material}-call")),

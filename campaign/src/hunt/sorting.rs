@@ -103,18 +103,22 @@ impl Ledger {
         last.map(|(id, _)| id).map(|id| self.count_hit(id, accused.spec, hit, false)).is_some()
     }
 
-    /// Zero for a new symptom. It grows as reducing hits with the symptom brings up known bugs again,
-    /// and with each of those bugs whose specialty the hit has.
+    /// Zero for a hit that no known bug can explain. It grows as reducing hits with the symptom
+    /// brings up known bugs again, and with each known bug whose specialty the hit has.
     fn familiarity(&self, accused: &Accused, hit: &Traits) -> u64 {
         let (mut bugs, mut repeats, mut suspects) = (0, 0, 0);
-        for (_, known) in
-            self.of_family(accused).filter(|(_, it)| it.identity.traits.has_signs_of(hit))
-        {
-            bugs += 1;
-            repeats += known.confirmed_hits().saturating_sub(1);
-            suspects += u64::from(!known.identity.specialties.is_disjoint(&hit.words));
+        for (_, known) in self.of_family(accused) {
+            let has_signs = known.identity.traits.has_signs_of(hit);
+            if has_signs {
+                bugs += 1;
+                repeats += known.confirmed_hits().saturating_sub(1);
+            }
+            // A type that is lowered wrongly has any number of symptoms.
+            let may_explain = has_signs || known.identity.is_moved_wrongly();
+            suspects +=
+                u64::from(may_explain && !known.identity.specialties.is_disjoint(&hit.words));
         }
-        (2 * repeats).checked_div(bugs).map_or(0, |repeats| 1 + repeats + suspects)
+        suspects + (2 * repeats).checked_div(bugs).map_or(0, |repeats| 1 + repeats)
     }
 
     /// Whether enough hits like this one wait already, none less likely to be new. It then counts
