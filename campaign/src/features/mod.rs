@@ -28,10 +28,14 @@ struct Survey {
     converts: bool,
 }
 
-/// Every word that applies to `program`, however little it tells.
+/// Every word that applies to `program`, however little it tells, or may once it is reduced.
 pub fn all_words(program: &Program) -> Words {
     let Features { operations, shapes, .. } = Features::of(program);
-    specialty::specialties(program).into_iter().chain([operations, shapes]).flatten().collect()
+    let specialties = Words::from_iter(specialty::specialties(program).into_iter().flatten());
+    // The reducer makes a vector's lanes `int` if it can.
+    let plainer =
+        specialties.iter().filter_map(|word| Some(word[word.find("vector")?..].to_owned()));
+    plainer.chain(operations).chain(shapes).chain(specialties.iter().cloned()).collect()
 }
 
 pub fn calls_indirectly(program: &Program) -> bool {
@@ -344,6 +348,13 @@ mod tests {
             let specialties = Features::of(&warpsmith_kernel::parse(&source).unwrap()).specialties;
             assert_eq!(Vec::from_iter(specialties).join(" "), expected, "{body}");
         }
+    }
+
+    #[test]
+    fn a_hit_has_the_words_of_its_reduced_form() {
+        let source = "typedef char V __attribute__((ext_vector_type(3))); __device__ V g = {1};";
+        let words = all_words(&warpsmith_kernel::parse(source).unwrap());
+        assert!(words.contains("byte-vector-initializer") && words.contains("vector-initializer"));
     }
 
     #[test]

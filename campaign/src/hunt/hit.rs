@@ -79,6 +79,7 @@ impl Hunt<'_> {
         finding.hits_mut(&self.ledger().run.id, spec).count = 1;
         let files = exhibit.files(compiler, &exhibit);
         if will_wait {
+            finding.identity.is_told_by_site = failure.has_specific_signature();
             let stored = self.corpus.add(Shelf::Pending, finding, |_| files)?;
             self.ledger().waiting.push_back(stored);
             return Ok(());

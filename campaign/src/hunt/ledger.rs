@@ -21,7 +21,7 @@ use crate::{Error, build_of};
 const SHARE_FOR_KNOWN: f64 = 0.1;
 const SHARE_FOR_NEW: f64 = 0.25;
 /// The part of that time that failed builds get while wrong code waits too.
-const SHARE_FOR_BUILDS: f64 = 0.25;
+const SHARE_FOR_BUILDS: f64 = 0.4;
 /// A short campaign is not held to the second share.
 const HEAD_START: Duration = Duration::from_secs(45);
 /// Each sample of the timeline is this much later than the last, so a long run keeps few enough.

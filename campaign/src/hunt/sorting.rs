@@ -11,8 +11,9 @@ use super::steering::lot;
 
 /// With no time left, only so many hits with one symptom may wait.
 const MAX_WAITING_ALIKE: usize = 12;
-/// A compile that never ends takes minutes to reduce, so it waits as if it were this familiar.
-const SLOW_HANDICAP: u64 = 8;
+/// One bug that corrupts memory crashes in many places, so a failed build with no message of its
+/// own waits as if it were this familiar.
+const MUTE_HANDICAP: u64 = 4;
 /// How many hits with one symptom are kept when they are flaky, or not to be reduced.
 const MAX_UNREDUCED: usize = 10;
 
@@ -63,11 +64,14 @@ impl Ledger {
     /// or else the one that is likeliest to be a new bug, of those whose turn it is.
     pub fn next_waiting(&mut self, may_reduce: bool) -> Option<Stored> {
         let cost = |hit: &Stored| {
-            let (accused, traits) = (Accused::of(&hit.finding), &hit.finding.identity.traits);
+            let (accused, identity) = (Accused::of(&hit.finding), &hit.finding.identity);
+            let traits = &identity.traits;
             let is_explained = self.waiting.len() > 1 && self.lookalike(&accused, traits).is_some();
+            // A compile that never ends takes minutes to reduce.
             let is_slow = hit.finding.kind == Kind::CompileTimeout;
             (!is_explained).then(|| {
-                let handicap = if is_slow { SLOW_HANDICAP } else { 0 };
+                let is_mute = !hit.finding.kind.is_simulated() && !identity.is_told_by_site;
+                let handicap = if is_mute { MUTE_HANDICAP } else { 0 };
                 let is_out_of_turn = is_slow || !self.is_turn_of(hit.finding.kind);
                 (is_out_of_turn, self.familiarity(&accused, traits) + handicap, traits.words.len())
             })
