@@ -84,8 +84,6 @@ impl Hunt<'_> {
         }
         let Some((original, reduced)) = exhibits else {
             let mut finding = hit.finding.clone();
-            // It must not stand for the hits with its message that do repeat.
-            finding.identity.is_told_by_site = false;
             finding.set_state(State::Flaky);
             return self.file(finding, hit.files()?).map(|()| true);
         };
