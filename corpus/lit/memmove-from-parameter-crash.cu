@@ -2,7 +2,7 @@
 //
 // UNSUPPORTED: nvcc, nvrtc, builtin
 // XFAIL: !optimized && clang-23
-// RUN: warpsmith compile %s --arch sm_90 -o %t.ptx \
+// RUN: warpsmith compile %s --arch sm_80 -o %t.ptx \
 // RUN:   --compiler %{compiler or 'clang-23 -O0'}
 
 struct S {

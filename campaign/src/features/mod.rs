@@ -292,7 +292,8 @@ fn has_computed_index(place: &Expr) -> bool {
 fn is_routine(index: &Expr) -> bool {
     let mut is_routine = true;
     index.walk(&mut |part| {
-        is_routine &= !matches!(part.kind, ExprKind::Binary(op, ..) if op.is_shift() || op.is_comparison())
+        let ExprKind::Binary(op, ..) = part.kind else { return };
+        is_routine &= !op.is_shift() && !op.is_comparison() && op != BinaryOp::Div;
     });
     is_routine
 }
@@ -317,6 +318,7 @@ mod tests {
             ("*out = (short)x;", "conversion / "),
             ("int a[3]; a[x % 3] = 1; *out = a[0];", " / computed-index indexed-store"),
             ("*out = out[1 << x];", "variable-shift-left / computed-index"),
+            ("*out = out[x / 4];", "divide / computed-index"),
             ("*out = out[(char)(x + 1)];", " / narrowed-index"),
             ("for (int i = 0; i <= x * 2; i++) *out = i;", " / inclusive-loop"),
             ("(x ? f : f)(S{});", " / function-choice struct-argument"),

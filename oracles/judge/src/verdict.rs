@@ -190,6 +190,9 @@ fn gist(message: &str) -> String {
     let is_error = |line: &&str| line.contains("error") || line.contains("fatal");
     let line = message.lines().find(is_error).or(message.lines().next()).unwrap_or_default();
     let text = line.split_once("error").or(line.split_once("fatal")).map_or(line, |(_, text)| text);
+    // An aside that lists numbers would make no sense without them.
+    let lists_numbers = |aside: &str| aside.ends_with(')') && aside.contains(char::is_numeric);
+    let text = text.rsplit_once(" (").filter(|it| lists_numbers(it.1)).map_or(text, |it| it.0);
     let unquoted: Vec<&str> = text.split(['\'', '"']).step_by(2).collect();
     let words = unquoted.iter().flat_map(|part| part.split_whitespace());
     let is_plain = |word: &&str| *word != ":" && !word.contains(|c: char| c.is_ascii_digit());
@@ -266,6 +269,7 @@ mod tests {
                 "kernel.cu:3:9: error: no member named 'm1' in 'b3_S0'\n  x.m1;",
                 "no member named in",
             ),
+            ("error : Parameter 'p' is misaligned (must be 1 or 2)", "Parameter is misaligned"),
             ("kernel.cu(7): error: identifier \"v2\" is undefined", "identifier is undefined"),
             (
                 "ptxas kernel.ptx, line 41; error   : Arguments mismatch for instruction 'st'",

@@ -250,6 +250,7 @@ impl fmt::Display for MemoryAccess {
         let verb = if self.is_write { "store" } else { "load" };
         write!(f, "the {}-byte {} {verb} at ", self.bytes, self.space)?;
         match &self.object {
+            Some((name, 1, offset)) => write!(f, "offset {offset} of {name} (1 byte)"),
             Some((name, size, offset)) => write!(f, "offset {offset} of {name} ({size} bytes)"),
             None => write!(f, "{:#x}", self.address),
         }
