@@ -42,11 +42,18 @@ pub enum Precondition {
     Count,
     #[error("the absolute value of the least integer overflows")]
     Abs,
+    #[error("a struct is copied from or to an address that is not aligned for it")]
+    Alignment,
 }
 
 impl Precondition {
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let rules = [("assumption", Self::Assumption), ("count", Self::Count), ("abs", Self::Abs)];
+        let rules = [
+            ("assumption", Self::Assumption),
+            ("count", Self::Count),
+            ("abs", Self::Abs),
+            ("alignment", Self::Alignment),
+        ];
         rules.into_iter().find_map(|(each, rule)| (each == name).then_some(rule))
     }
 }
@@ -55,7 +62,9 @@ impl Sanitized {
     pub fn kind(&self) -> ViolationKind {
         ViolationKind::Language(match self {
             Self::Index { .. } => return ViolationKind::OutOfBounds,
-            Self::Misaligned { .. } => return ViolationKind::Misaligned,
+            Self::Misaligned { .. } | Self::Broken(Precondition::Alignment) => {
+                return ViolationKind::Misaligned;
+            }
             Self::Overflow { .. } | Self::Broken(Precondition::Abs) => "signed-overflow",
             Self::DivisionByZero { .. } => "division-by-zero",
             Self::ShiftCount { .. } | Self::ShiftedValue { .. } => "bad-shift",
