@@ -3,7 +3,7 @@
 use warpsmith_simulator::SourceLine;
 
 use super::locals::{Locals, Origin};
-use super::syntax::{Function, Instruction, split_type, value};
+use super::syntax::{Function, Instruction, split_alignment, value};
 use super::{Rewriter, Tag};
 
 pub enum Site {
@@ -94,10 +94,10 @@ impl Rewriter<'_> {
         }) {
             touch(access.pointer, &bytes, access.stored.is_some());
         } else if let Some(&[to, from, bytes, ..]) = copy.as_deref() {
-            touch(&without_attributes(from), value(bytes), false);
-            touch(&without_attributes(to), value(bytes), true);
+            touch(&split_alignment(from).0, value(bytes), false);
+            touch(&split_alignment(to).0, value(bytes), true);
         } else if let Some(&[to, _, bytes, ..]) = instruction.call_of("llvm.memset").as_deref() {
-            touch(&without_attributes(to), value(bytes), true);
+            touch(&split_alignment(to).0, value(bytes), true);
         } else if instruction.opcode == "ret" {
             self.log_site(Site::Leave, "0", "0");
         } else if let Some(callee) = instruction
@@ -134,11 +134,4 @@ impl Rewriter<'_> {
         self.emit(&format!("  {address} = ptrtoint {pointer} to i64"));
         address
     }
-}
-
-/// `ptr %p` for the argument `ptr align 4 %p`.
-fn without_attributes(argument: &str) -> String {
-    let (ty, rest) = split_type(argument);
-    let aligned = rest.strip_prefix("align ").and_then(|rest| rest.split_once(' '));
-    format!("{ty} {}", aligned.map_or(rest, |(_, pointer)| pointer))
 }

@@ -1,7 +1,7 @@
 //! Checks on the arguments of calls that clang's sanitizers let pass.
 
 use super::Rewriter;
-use super::syntax::{Instruction, attachment, split_type, value};
+use super::syntax::{Instruction, attachment, split_alignment, value};
 use crate::recording::demangled;
 use crate::source::{Source, words};
 
@@ -39,14 +39,10 @@ impl Rewriter<'_> {
     }
 
     /// Before clang 23, the sanitizer does not check the copy of a struct, such as a `float4`.
-    fn check_alignment(&mut self, line: &str, pointer: &str) {
-        let (ty, rest) = split_type(pointer);
-        let aligned = rest.strip_prefix("align ").and_then(|rest| rest.split_once(' '));
-        let Some((Ok(align @ 2..), pointer)) = aligned.map(|(n, it)| (n.parse::<u64>(), it)) else {
-            return;
-        };
+    fn check_alignment(&mut self, line: &str, argument: &str) {
+        let (pointer, Some(align @ 2..)) = split_alignment(argument) else { return };
         let [address, remainder] = [(); 2].map(|()| self.temporary());
-        self.emit(&format!("  {address} = ptrtoint {ty} {pointer} to i64"));
+        self.emit(&format!("  {address} = ptrtoint {pointer} to i64"));
         self.emit(&format!("  {remainder} = urem i64 {address}, {align}"));
         self.report_if(line, "alignment", &format!("ne i64 {remainder}, 0"));
     }

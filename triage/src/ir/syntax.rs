@@ -98,6 +98,14 @@ pub fn value(operand: &str) -> &str {
     split(operand, ' ').pop().unwrap_or_default()
 }
 
+/// `ptr %p` and 4 for the argument `ptr align 4 %p`.
+pub fn split_alignment(argument: &str) -> (String, Option<u64>) {
+    let (ty, rest) = split_type(argument);
+    let aligned = rest.strip_prefix("align ").and_then(|rest| rest.split_once(' '));
+    let pointer = aligned.map_or(rest, |(_, pointer)| pointer);
+    (format!("{ty} {pointer}"), aligned.and_then(|(align, _)| align.parse().ok()))
+}
+
 /// The type that an operand starts with, and the rest.
 pub fn split_type(operand: &str) -> (&str, &str) {
     let parts = split(operand, ' ');
